@@ -1,0 +1,251 @@
+package pyregex
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+const (
+	maxDepth       = 500     // Python runs out of stack at about the same depth
+	maxTranslation = 1 << 20 // bytes handed to regexp2
+
+	// unbounded is the count and the width of x*. Python refuses a written
+	// count of MaxUint32 or more, and a look-behind wider than that.
+	unbounded = math.MaxUint32 + 1
+)
+
+// A fragment is a translated part of a pattern, with the least and the most
+// characters it can match.
+type fragment struct {
+	expr     string
+	min, max uint64
+}
+
+// A parser translates a pattern in one recursive descent.
+type parser struct {
+	scanner
+	extended bool // accept the ECMAScript additions
+	capture  bool // emit capturing groups as such
+
+	flags  flags
+	depth  int
+	groups []*fragment    // group n is at n-1, and nil while it is open
+	names  map[string]int // group numbers by name
+
+	// lookBehindFrom is the first group number inside the outermost open
+	// look-behind, or zero outside of any.
+	lookBehindFrom int
+	// The highest group that anything refers to, and where. A conditional may
+	// name a later group, so this is checked at the end.
+	highestRef, highestRefAt int
+}
+
+// translate rewrites a Python pattern in regexp2's default dialect.
+func translate(pattern string, extended bool) (string, error) {
+	src := decode(pattern)
+	p := parser{scanner: scanner{src: src}, extended: extended}
+	expr := p.pattern()
+	// Captures cost stack on every repetition, and only references need them.
+	if p.err == nil && p.highestRef > 0 {
+		p = parser{scanner: scanner{src: src}, extended: extended, capture: true}
+		expr = p.pattern()
+	}
+	return expr, p.err
+}
+
+func (p *parser) pattern() string {
+	p.globalFlags()
+	f := p.alternation()
+	if p.peek() != end {
+		p.fail(p.pos, "unbalanced parenthesis")
+	}
+	if p.highestRef > len(p.groups) {
+		p.fail(p.highestRefAt, "invalid group reference %d", p.highestRef)
+	}
+	return f.expr
+}
+
+func (p *parser) alternation() fragment {
+	f := p.sequence()
+	var expr strings.Builder
+	expr.WriteString(f.expr)
+	for p.accept("|") {
+		branch := p.sequence()
+		p.write(&expr, "|"+branch.expr)
+		f.min, f.max = min(f.min, branch.min), max(f.max, branch.max)
+	}
+	f.expr = expr.String()
+	return f
+}
+
+func (p *parser) sequence() fragment {
+	var f fragment
+	var expr strings.Builder
+	for p.skipIgnored(); p.peek() != end && !p.at("|)"); p.skipIgnored() {
+		item := p.item()
+		p.write(&expr, item.expr)
+		f.min, f.max = min(f.min+item.min, unbounded), min(f.max+item.max, unbounded)
+	}
+	f.expr = expr.String()
+	return f
+}
+
+func (p *parser) write(expr *strings.Builder, s string) {
+	expr.WriteString(s)
+	if expr.Len() > maxTranslation {
+		p.fail(p.pos, "pattern is too large")
+	}
+}
+
+// skipIgnored passes over comments, and over white space in verbose mode.
+func (p *parser) skipIgnored() {
+	for {
+		start := p.pos
+		switch {
+		case p.accept("(?#"):
+			if _, ok := p.until(')'); !ok {
+				p.fail(start, "missing ), unterminated comment")
+			}
+		case p.flags&verbose != 0 && p.accept("#"):
+			p.until('\n')
+		case p.flags&verbose != 0 && p.at(" \t\n\r\f\v"):
+			p.next()
+		default:
+			return
+		}
+	}
+}
+
+// item reads an anchor, or an atom with its quantifier if it has one.
+func (p *parser) item() fragment {
+	p.refuseQuantifier("nothing to repeat")
+	if expr, ok := p.anchor(); ok {
+		return fragment{expr: expr}
+	}
+	f := p.atom()
+	p.skipIgnored()
+	lo, hi, ok := p.quantifier()
+	if !ok {
+		return f
+	}
+	switch count := counts(lo, hi); {
+	case p.accept("?"):
+		f.expr += count + "?"
+	case p.accept("+"):
+		// Python never returns into a finished repetition, even to let the
+		// next one match: (?:a|ab){2}+ does not match "aba".
+		f.expr = "(?>(?>" + f.expr + ")" + count + ")"
+	default:
+		f.expr += count
+	}
+	f.min, f.max = times(f.min, lo), times(f.max, hi)
+	p.skipIgnored()
+	p.refuseQuantifier("multiple repeat")
+	return f
+}
+
+// atom returns a fragment that a quantifier can follow without parentheses.
+func (p *parser) atom() fragment {
+	start := p.pos
+	switch c := p.next(); c {
+	case '(':
+		return p.group(start)
+	case '[':
+		return p.class(start)
+	case '\\':
+		return p.escape(start)
+	case '.':
+		if p.flags&dotAll != 0 {
+			return fragment{`(?s:.)`, 1, 1}
+		}
+		return fragment{`.`, 1, 1}
+	default:
+		return p.literal(c)
+	}
+}
+
+func (p *parser) anchor() (expr string, ok bool) {
+	switch {
+	case p.flags&multiline != 0 && p.at("^$"):
+		return "(?m:" + string(p.next()) + ")", true
+	case p.accept(`^`), p.accept(`\A`):
+		return `\A`, true
+	case p.accept(`$`):
+		return `\Z`, true // regexp2's \Z allows a final newline
+	case p.accept(`\Z`):
+		return `\z`, true
+	case p.accept(`\b`):
+		return fmt.Sprintf(`(?:(?<=%[1]s)(?!%[1]s)|(?<!%[1]s)(?=%[1]s))`, p.shorthand('w').expr(false)), true
+	case p.accept(`\B`):
+		// Before 3.14, Python's \B does not match in an empty text.
+		return fmt.Sprintf(`(?:(?<=%[1]s)(?=%[1]s)|(?<!%[1]s)(?!%[1]s|\A\z))`, p.shorthand('w').expr(false)), true
+	}
+	return "", false
+}
+
+// quantifier reads *, +, ? or {lo,hi}. Any other brace is left as a literal.
+func (p *parser) quantifier() (lo, hi uint64, ok bool) {
+	start := p.pos
+	switch {
+	case p.accept("*"):
+		return 0, unbounded, true
+	case p.accept("+"):
+		return 1, unbounded, true
+	case p.accept("?"):
+		return 0, 1, true
+	case !p.accept("{"):
+		return 0, 0, false
+	}
+	from := p.take(digits, math.MaxInt)
+	to := from
+	if p.accept(",") {
+		to = p.take(digits, math.MaxInt)
+	}
+	if p.pos == start+1 || !p.accept("}") {
+		p.pos = start
+		return 0, 0, false
+	}
+	lo, hi = p.count(start, from, 0), p.count(start, to, unbounded)
+	if lo > hi {
+		p.fail(start, "min repeat greater than max repeat")
+	}
+	return lo, hi, true
+}
+
+func (p *parser) refuseQuantifier(cause string) {
+	start := p.pos
+	if _, _, ok := p.quantifier(); ok {
+		p.fail(start, "%s", cause)
+	}
+}
+
+func (p *parser) count(at int, text string, absent uint64) uint64 {
+	if text == "" {
+		return absent
+	}
+	n, err := strconv.ParseUint(text, 10, 32)
+	if err != nil || n == math.MaxUint32 {
+		p.fail(at, "the repetition number is too large")
+	}
+	return n
+}
+
+// counts writes a quantifier. regexp2 counts in 31 bits, which is already more
+// repetitions than a search can finish.
+func counts(lo, hi uint64) string {
+	const most = math.MaxInt32 - 1
+	if hi > most {
+		return fmt.Sprintf("{%d,}", min(lo, most))
+	}
+	return fmt.Sprintf("{%d,%d}", lo, hi)
+}
+
+// times multiplies a width by a count, stopping at unbounded.
+func times(width, count uint64) uint64 {
+	if count != 0 && width > unbounded/count {
+		return unbounded
+	}
+	return width * count
+}

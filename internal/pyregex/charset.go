@@ -22,17 +22,23 @@ type charSet struct {
 	tables []string // as regexp2 writes them: \p{L}, \P{Nd}
 }
 
-func (s *charSet) add(other charSet) {
-	s.spans = merge(append(s.spans, other.spans...))
-	s.tables = append(s.tables, other.tables...)
-	slices.Sort(s.tables)
-	s.tables = slices.Compact(s.tables)
+func union(sets ...*charSet) charSet {
+	var all charSet
+	for _, s := range sets {
+		all.spans = append(all.spans, s.spans...)
+		all.tables = append(all.tables, s.tables...)
+	}
+	slices.Sort(all.tables)
+	return charSet{spans: merge(all.spans), tables: slices.Compact(all.tables)}
 }
 
-// expr writes the set, or all that is outside it, as a regexp2 class.
+// expr writes the set, or all that is outside it, as a regexp2 atom.
 func (s charSet) expr(negate bool) string {
 	if len(s.spans) == 0 && len(s.tables) == 0 {
 		s.spans, negate = complement(nil), !negate
+	}
+	if !negate && len(s.tables) == 0 && len(s.spans) == 1 && s.spans[0].lo == s.spans[0].hi {
+		return quote(relocate(s.spans[0].lo))
 	}
 	var b strings.Builder
 	b.WriteByte('[')

@@ -7,10 +7,7 @@ import (
 )
 
 func (p *parser) literal(c rune) fragment {
-	if spans := p.withCases([]span{{c, c}}); len(spans) > 1 {
-		return fragment{charSet{spans: spans}.expr(false), 1, 1}
-	}
-	return fragment{quote(relocate(c)), 1, 1}
+	return oneOf(charSet{spans: p.withCases([]span{{c, c}})})
 }
 
 // class reads what follows the opening bracket at start.
@@ -39,11 +36,14 @@ func (p *parser) class(start int) fragment {
 			written = append(written, span{lo, lo})
 		}
 	}
-	set.add(charSet{spans: p.withCases(merge(written))})
+	set = union(&set, &charSet{spans: p.withCases(merge(written))})
 	if len(set.spans) > maxSpans {
 		p.fail(start, "character set has more than %d separate ranges", maxSpans)
 	}
-	return fragment{set.expr(negate), 1, 1}
+	if negate {
+		return fragment{expr: set.expr(true), min: 1, max: 1}
+	}
+	return oneOf(set)
 }
 
 // classMember returns the next character, or adds the next escape to set.
@@ -53,7 +53,7 @@ func (p *parser) classMember(set *charSet) (c rune, isChar bool) {
 		return p.next(), true
 	}
 	if escaped, ok := p.setEscape(start); ok {
-		set.add(escaped)
+		*set = union(set, &escaped)
 		return 0, false
 	}
 	return p.charEscape(start), true

@@ -9,7 +9,7 @@ import (
 // escape reads what follows the backslash at start, outside a class.
 func (p *parser) escape(start int) fragment {
 	if set, ok := p.setEscape(start); ok {
-		return fragment{set.expr(false), 1, 1}
+		return oneOf(set)
 	}
 	if p.extended && p.accept("k<") {
 		return p.backReference(start, p.groupNamed(start, p.name('>')))

@@ -111,7 +111,11 @@ func (p *parser) conditional(start int) fragment {
 	if p.at("|") {
 		p.fail(p.pos, "conditional with more than two branches")
 	}
-	return fragment{fmt.Sprintf("(?(%d)%s|%s)", n, yes.expr, no.expr), min(yes.min, no.min), max(yes.max, no.max)}
+	return fragment{
+		expr: fmt.Sprintf("(?(%d)%s|%s)", n, yes.expr, no.expr),
+		min:  min(yes.min, no.min),
+		max:  max(yes.max, no.max),
+	}
 }
 
 func (p *parser) backReference(at, n int) fragment {

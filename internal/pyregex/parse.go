@@ -3,13 +3,17 @@ package pyregex
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
 
 const (
 	maxDepth       = 500     // Python runs out of stack at about the same depth
+	maxPattern     = 1 << 15 // characters; parts of regexp2's compiler are quadratic
 	maxTranslation = 1 << 20 // bytes handed to regexp2
+	maxUnrolled    = 256     // characters of one repeat that regexp2 may spell out
+	maxCompared    = 256     // branches of one alternation that regexp2 may compare
 
 	// unbounded is the count and the width of x*. Python refuses a written
 	// count of MaxUint32 or more, and a look-behind wider than that.
@@ -21,6 +25,11 @@ const (
 type fragment struct {
 	expr     string
 	min, max uint64
+	set      *charSet // if not nil, the fragment does nothing but match one of these
+}
+
+func oneOf(set charSet) fragment {
+	return fragment{expr: set.expr(false), min: 1, max: 1, set: &set}
 }
 
 // A parser translates a pattern in one recursive descent.
@@ -45,6 +54,9 @@ type parser struct {
 // translate rewrites a Python pattern in regexp2's default dialect.
 func translate(pattern string, extended bool) (string, error) {
 	src := decode(pattern)
+	if len(src) > maxPattern {
+		return "", fmt.Errorf("pattern is too large at position %d", maxPattern)
+	}
 	p := parser{scanner: scanner{src: src}, extended: extended}
 	expr := p.pattern()
 	// Captures cost stack on every repetition, and only references need them.
@@ -71,13 +83,22 @@ func (p *parser) alternation() fragment {
 	f := p.sequence()
 	var expr strings.Builder
 	expr.WriteString(f.expr)
+	sets := []*charSet{f.set}
 	for p.accept("|") {
 		branch := p.sequence()
 		p.write(&expr, "|"+branch.expr)
 		f.min, f.max = min(f.min, branch.min), max(f.max, branch.max)
+		if sets = append(sets, branch.set); len(sets) == maxCompared {
+			// This never matches, but it may start like any other branch, which
+			// ends regexp2's slow comparison of every pair.
+			expr.WriteString(`|\z(?s:.)`)
+		}
 	}
-	f.expr = expr.String()
-	return f
+	// As one class, the likes of (.|\n)* repeat without using any stack.
+	if len(sets) > 1 && !slices.Contains(sets, nil) {
+		return fragment{expr: union(sets...).expr(false), min: 1, max: 1}
+	}
+	return fragment{expr: expr.String(), min: f.min, max: f.max}
 }
 
 func (p *parser) sequence() fragment {
@@ -85,6 +106,9 @@ func (p *parser) sequence() fragment {
 	var expr strings.Builder
 	for p.skipIgnored(); p.peek() != end && !p.at("|)"); p.skipIgnored() {
 		item := p.item()
+		if f.set = nil; expr.Len() == 0 {
+			f.set = item.set
+		}
 		p.write(&expr, item.expr)
 		f.min, f.max = min(f.min+item.min, unbounded), min(f.max+item.max, unbounded)
 	}
@@ -140,7 +164,12 @@ func (p *parser) item() fragment {
 	default:
 		f.expr += count
 	}
-	f.min, f.max = times(f.min, lo), times(f.max, hi)
+	f.min, f.max, f.set = times(f.min, lo), times(f.max, hi), nil
+	if f.min > maxUnrolled {
+		// regexp2 would build a gigabyte of prefix for [Aa]{1000000000}b, but
+		// does not look into a capture. A named one disturbs no numbering.
+		f.expr = "(?<long>" + f.expr + ")"
+	}
 	p.skipIgnored()
 	p.refuseQuantifier("multiple repeat")
 	return f
@@ -158,9 +187,9 @@ func (p *parser) atom() fragment {
 		return p.escape(start)
 	case '.':
 		if p.flags&dotAll != 0 {
-			return fragment{`(?s:.)`, 1, 1}
+			return oneOf(charSet{spans: complement(nil)})
 		}
-		return fragment{`.`, 1, 1}
+		return oneOf(charSet{spans: complement([]span{{'\n', '\n'}})})
 	default:
 		return p.literal(c)
 	}

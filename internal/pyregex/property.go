@@ -9,8 +9,13 @@ import (
 	"github.com/dlclark/regexp2/v2/syntax"
 )
 
-// propertySpans caches []span by property name. Only valid names are stored.
+// propertySpans caches []span by propertyKey. Only valid names are stored.
 var propertySpans sync.Map
+
+type propertyKey struct {
+	escape string
+	flags  flags
+}
 
 // property reads p{name} or P{name} after the backslash at start.
 func (p *parser) property(start int) charSet {
@@ -32,15 +37,17 @@ func (p *parser) property(start int) charSet {
 	if table := goTable(name); table != "" && p.flags&ignoreCase == 0 {
 		return charSet{tables: []string{`\` + string(letter) + "{" + table + "}"}}
 	}
-	cached, ok := propertySpans.Load(name)
-	if !ok {
-		cached, _ = propertySpans.LoadOrStore(name, members(tree.Root.Children[0]))
+	key := propertyKey{p.since(start), p.flags & (ignoreCase | asciiMode)}
+	if cached, ok := propertySpans.Load(key); ok {
+		return charSet{spans: cached.([]span)}
 	}
-	spans := cached.([]span)
+	spans := members(tree.Root.Children[0])
 	if letter == 'P' {
 		spans = complement(spans)
 	}
-	return charSet{spans: p.withCases(spans)}
+	spans = p.withCases(spans)
+	propertySpans.Store(key, spans)
+	return charSet{spans: spans}
 }
 
 // goTable returns the Go table that a valid property names, or "" if it has

@@ -13,6 +13,8 @@
 //     with (?a). Python compares lower-case forms.
 //   - A scoped (?a:...) or (?u:...) always applies. Python also tests the first
 //     character of a match under the outer mode, so (?a:\W) misses "é" there.
+//   - A conditional inside the very group it tests sees only finished captures.
+//     Python may also see one left by an abandoned attempt.
 package pyregex
 
 import (

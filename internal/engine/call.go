@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/openverify/openverify/jsonvalue"
+	"github.com/openverify/openverify/provider"
+)
+
+// grace is how long a call that was told to stop may take to hand over the
+// evidence and usage it has so far. After that it is abandoned.
+const grace = 300 * time.Millisecond
+
+// A reply is how a call ended.
+type reply struct {
+	place    int
+	response provider.Response
+	err      error
+	late     bool // it ran past the timeout
+}
+
+// checkCall returns a node's reason and cause if the call must not be made.
+func (c *callee) checkCall(input jsonvalue.Value) (code string, err error) {
+	if err := c.offer.Input.Validate(input); err != nil {
+		return "INVALID_INPUT", fmt.Errorf("the inputs do not fit %s: %w", c.offer.Binding.CapabilityID, err)
+	}
+	return "INVALID_CONFIG", c.badConfig
+}
+
+func (c *callee) call(ctx context.Context, input jsonvalue.Value) (response provider.Response, err error) {
+	if c.unready != nil {
+		return response, c.unready
+	}
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("the provider panicked: %v", p)
+		}
+	}()
+	return c.operation.Call(ctx, input)
+}
+
+// start makes the call on a goroutine of its own. Exactly one reply is sent,
+// at the latest a grace period after the timeout or the end of ctx, and
+// replies must have room for it.
+func (c *callee) start(ctx context.Context, input jsonvalue.Value, timeout time.Duration, place int, replies chan<- reply) {
+	deadline := time.Now().Add(timeout)
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	var once sync.Once
+	send := func(r reply) {
+		r.place, r.late = place, time.Until(deadline) <= 0
+		once.Do(func() { replies <- r })
+	}
+	stopWatching := context.AfterFunc(ctx, func() {
+		time.AfterFunc(grace, func() { send(reply{err: ctx.Err()}) })
+	})
+	go func() {
+		r := reply{err: errGoexit}
+		defer func() {
+			stopWatching()
+			cancel()
+			send(r)
+		}()
+		r.response, r.err = c.call(ctx, input)
+	}()
+}
+
+var errGoexit = errors.New("the provider ended its goroutine without returning")
+
+// lazyDeadline is the context of an inline call. Such a call polls Err and
+// does not wait, so no timer is set unless it asks for Done after all.
+type lazyDeadline struct {
+	context.Context
+	deadline time.Time
+
+	once   sync.Once
+	timed  context.Context
+	cancel context.CancelFunc
+}
+
+func (c *lazyDeadline) Deadline() (time.Time, bool) {
+	if earlier, ok := c.Context.Deadline(); ok && earlier.Before(c.deadline) {
+		return earlier, true
+	}
+	return c.deadline, true
+}
+
+func (c *lazyDeadline) Done() <-chan struct{} {
+	c.once.Do(func() { c.timed, c.cancel = context.WithDeadline(c.Context, c.deadline) })
+	return c.timed.Done()
+}
+
+func (c *lazyDeadline) Err() error {
+	if c.Context.Err() == nil && time.Until(c.deadline) > 0 {
+		return nil
+	}
+	<-c.Done()
+	return c.timed.Err()
+}
+
+func (c *callee) callInline(ctx context.Context, input jsonvalue.Value, timeout time.Duration) (r reply) {
+	lazy := &lazyDeadline{Context: ctx, deadline: time.Now().Add(timeout)}
+	r.response, r.err = c.call(lazy, input)
+	if lazy.cancel != nil {
+		lazy.cancel()
+	}
+	r.late = time.Until(lazy.deadline) <= 0
+	return r
+}

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"time"
+
+	"github.com/openverify/openverify/internal/protocol"
+	"github.com/openverify/openverify/jsonvalue"
+	"github.com/openverify/openverify/vcp"
+)
+
+// Request is what one run is given. Only Inputs is required.
+type Request struct {
+	Inputs        jsonvalue.Value
+	OpportunityID string          // decides sampling; new by default
+	SubjectKey    string          // what the run is about; a digest of the inputs by default
+	Supersedes    string          // the id of the run that this one follows from
+	Ambient       jsonvalue.Value // an object that is recorded, and given to no operation
+}
+
+// Run runs the plan once. A run that is cancelled, or whose nodes fail, still
+// gives a Trace. An error means that there is no record: it is a [*vcp.Error],
+// whose Path points into the inputs, or the cause of ctx if that ended while a
+// custom policy was being asked.
+func (p *Plan) Run(ctx context.Context, request Request) (*Trace, error) {
+	inputs, fault := p.def.EffectiveInputs(request.Inputs)
+	if fault != nil {
+		return nil, refusal(fault)
+	}
+	if request.Ambient.IsZero() {
+		request.Ambient = jsonvalue.Object()
+	}
+	if request.Ambient.Kind() != jsonvalue.KindObject || request.Ambient.Depth() > protocol.MaxValueDepth {
+		return nil, &vcp.Error{Code: vcp.CodeProtocolStructure, Message: fmt.Sprintf("the ambient context must be an object of at most %d levels", protocol.MaxValueDepth)}
+	}
+	t := &Trace{plan: p, request: request, inputs: inputs, started: time.Now()}
+	t.id = newID(t.started)
+	if request.OpportunityID == "" {
+		t.request.OpportunityID = newID(t.started)
+	}
+	if err := t.admit(ctx); err != nil {
+		return nil, err
+	}
+
+	t.nodes = make([]nodeRun, len(p.steps))
+	t.emit(RunStarted, -1)
+	s := scheduler{Trace: t}
+	switch t.admission().Get("outcome").Text() {
+	case "SKIP":
+		s.abandon(protocol.AdmissionSkip)
+	case "DEFER":
+		s.abandon(protocol.AdmissionDefer)
+	default:
+		s.run(ctx)
+	}
+	t.elapsed = t.now()
+	t.judge()
+	t.emit(RunFinished, -1)
+	return t, nil
+}
+
+// newID returns a version 7 UUID. Those sort by time, which keeps an index of
+// runs compact.
+func newID(now time.Time) string {
+	var id [16]byte
+	binary.BigEndian.PutUint64(id[:], uint64(now.UnixMilli())<<16)
+	rand.Read(id[6:])
+	id[6], id[8] = 0x70|id[6]&0x0F, 0x80|id[8]&0x3F
+
+	text := make([]byte, 0, 36)
+	for _, part := range [...][]byte{id[:4], id[4:6], id[6:8], id[8:10]} {
+		text = append(hex.AppendEncode(text, part), '-')
+	}
+	return string(hex.AppendEncode(text, id[10:]))
+}

@@ -1,0 +1,98 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/openverify/openverify/internal/capability"
+	"github.com/openverify/openverify/internal/process"
+	"github.com/openverify/openverify/jsonvalue"
+	"github.com/openverify/openverify/provider"
+	"github.com/openverify/openverify/vcp"
+)
+
+// Command is a program that the host lets a graph run. It is trusted, so the
+// roots do not confine it.
+type Command struct {
+	Argv []string
+	Dir  string            // "" is the current folder
+	Env  map[string]string // added to the inherited environment
+}
+
+func command(commands map[string]Command) provider.Provider {
+	p := capability.Standard{
+		Name: "command", Kind: vcp.Derive,
+		Config:  []capability.Field{{Name: "name", Schema: capability.String, Optional: true}},
+		Outputs: []capability.Field{{Name: "observation", Schema: capability.Object}},
+		Prepare: func(config jsonvalue.Value) (provider.Operation, error) {
+			c, err := choose(commands, config.Get("name"))
+			return provider.Operation{Call: c.call}, err
+		},
+	}.Provider()
+	var setup []jsonvalue.Member
+	for name, c := range commands {
+		setup = append(setup, jsonvalue.Pair(name, jsonvalue.Object(
+			jsonvalue.Pair("argv", jsonvalue.Strings(c.Argv...)),
+			jsonvalue.Pair("cwd", jsonvalue.String(c.Dir)),
+			jsonvalue.Pair("env", jsonvalue.Strings(c.environment()...)))))
+	}
+	p.Setup = jsonvalue.Object(setup...)
+	return p
+}
+
+func choose(commands map[string]Command, asked jsonvalue.Value) (Command, error) {
+	name, names := asked.Text(), slices.Sorted(maps.Keys(commands))
+	if asked.IsZero() {
+		if len(names) > 1 {
+			return Command{}, fmt.Errorf(`the config "name" must pick a command: %s`, strings.Join(names, ", "))
+		}
+		name = names[0]
+	}
+	c, ok := commands[name]
+	switch {
+	case !ok:
+		return c, fmt.Errorf("openverify.toml has no command %q; it has: %s", name, strings.Join(names, ", "))
+	case len(c.Argv) == 0:
+		return c, fmt.Errorf("the command %q has no argv", name)
+	}
+	return c, nil
+}
+
+func (c Command) environment() (entries []string) {
+	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
+		entries = append(entries, name+"="+c.Env[name])
+	}
+	return entries
+}
+
+func (c Command) call(ctx context.Context, _ jsonvalue.Value) (provider.Response, error) {
+	dir, err := filepath.Abs(c.Dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return provider.Response{}, fmt.Errorf("the command's cwd: %w", err)
+	}
+	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
+	cmd.Dir, cmd.Env = dir, append(process.Environ(dir), c.environment()...)
+	result, err := process.Run(ctx, cmd)
+	if err != nil {
+		return provider.Response{}, err
+	}
+	observation := printed(result).
+		With("argv", jsonvalue.Strings(c.Argv...)).
+		With("cwd", jsonvalue.String(dir)).
+		With("returncode", jsonvalue.Int(int64(result.ExitCode)))
+	return provider.Response{Outputs: jsonvalue.Object(jsonvalue.Pair("observation", observation))}, nil
+}
+
+func printed(result process.Result) jsonvalue.Value {
+	return jsonvalue.Object(
+		jsonvalue.Pair("stderr", jsonvalue.String(string(result.Stderr))),
+		jsonvalue.Pair("stdout", jsonvalue.String(string(result.Stdout))))
+}

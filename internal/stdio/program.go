@@ -24,14 +24,14 @@ const (
 	// ExitGrace is how long a provider has to exit once its stdin is closed.
 	ExitGrace = 500 * time.Millisecond
 
-	// probation is how long a program must outlive its first answer before it is
-	// trusted with a second call. One with several threads can still be reading
-	// requests while it is on its way out.
-	probation = 25 * time.Millisecond
-
 	// maxCalls bounds the ids that both ends of a session must remember.
 	maxCalls = 50_000
 )
+
+// probation is how long a program must outlive its first answer before it is
+// trusted with a second call. One with several threads can still be reading
+// requests while it is on its way out. Only tests change it.
+var probation = 25 * time.Millisecond
 
 // A program is one registered provider and its idle sessions.
 type program struct {

@@ -37,7 +37,7 @@ func within[T any](s *Set, path string, do func(*os.Root, string) (T, error)) (r
 	defer root.Close()
 	if result, err = do(root, name); err != nil {
 		// All other links were resolved, so this one dangles or loops.
-		if _, notLink := root.Readlink(name); notLink == nil {
+		if _, notLink := root.Readlink(name); notLink == nil && !errors.Is(err, fs.ErrPermission) {
 			err = fmt.Errorf("a broken symlink: %w", fs.ErrNotExist)
 		}
 		return resolved, result, about(resolved, err)
@@ -51,13 +51,22 @@ func (s *Set) Stat(path string) (resolved string, info fs.FileInfo, err error) {
 	return within(s, path, (*os.Root).Stat)
 }
 
-// IsLink reports whether path is itself a symlink in a root, wherever it leads.
-func (s *Set) IsLink(path string) bool {
+// Link reports whether an absolute path is itself a symlink in a root, and the
+// type of what it leads to, even outside the roots, so that a caller can tell
+// whether the link matters. The type of a broken link is [fs.ModeSymlink].
+func (s *Set) Link(path string) (target fs.FileMode, ok bool) {
 	dir, last := filepath.Split(path)
 	_, _, err := within(s, dir, func(root *os.Root, name string) (string, error) {
 		return root.Readlink(filepath.Join(name, last))
 	})
-	return err == nil
+	if err != nil {
+		return 0, false
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return fs.ModeSymlink, !errors.Is(err, fs.ErrPermission)
+	}
+	return info.Mode().Type(), true
 }
 
 // Dir returns the resolved path of a folder that exists.

@@ -19,7 +19,8 @@ import (
 var ErrOutside = errors.New("outside the allowed roots")
 
 // Set is the folders whose files may be read. It is safe for concurrent use and
-// holds nothing open. A nil Set allows no file.
+// holds nothing open. A nil Set allows no file. A relative path starts at the
+// root, and is an error if there are several.
 type Set struct {
 	dirs []string // resolved
 }
@@ -49,14 +50,8 @@ func Open(dirs []string) (*Set, error) {
 	return s, nil
 }
 
-// Resolve returns the absolute path, free of symlinks, that path leads to. It
-// must be inside a root but need not exist. A relative path starts at the root,
-// if there is only one.
-func (s *Set) Resolve(path string) (string, error) {
-	root, name, err := s.locate(path)
-	return filepath.Join(root, name), err
-}
-
+// locate returns the root that path leads into and its name there, free of
+// symlinks. It need not exist.
 func (s *Set) locate(path string) (root, name string, err error) {
 	switch {
 	case s == nil || len(s.dirs) == 0:

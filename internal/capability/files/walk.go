@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 
 	"github.com/openverify/openverify/internal/roots"
 )
@@ -65,9 +64,9 @@ func (w *walk) folder(ctx context.Context, dir string, steps []step) error {
 // follow goes on from a path that matched one step, wherever it leads.
 func (w *walk) follow(ctx context.Context, path string, rest []step) error {
 	resolved, info, err := w.roots.Stat(path)
-	if errors.Is(err, roots.ErrOutside) && w.roots.IsLink(path) {
+	if errors.Is(err, roots.ErrOutside) {
 		// A link out of the roots matters only if it is of the kind being sought.
-		if target, _ := os.Stat(path); target == nil || target.IsDir() == (len(rest) == 0) {
+		if target, ok := w.roots.Link(path); ok && (len(rest) > 0 && !target.IsDir() || len(rest) == 0 && !target.IsRegular()) {
 			return nil
 		}
 	}

@@ -152,7 +152,8 @@ func (s *search) large(ctx context.Context, path string) error {
 // collect adds the matches of one run. stdin names the file that it was fed, if any.
 func (s *search) collect(result process.Result, stdin string) error {
 	// Exit 1 also means that nothing matched, or that a rule of severity "error" did.
-	if said(result, "ERROR: ") != "" || said(result, "Error: ") != "" && len(result.Stdout) == 0 {
+	stderr := "\n" + string(result.Stderr)
+	if strings.Contains(stderr, "\nERROR: ") || strings.Contains(stderr, "\nError: ") && len(result.Stdout) == 0 {
 		return result.Failure(s.name)
 	}
 	s.doubt = cmp.Or(s.doubt, said(result, "Pattern contains an ERROR node"))

@@ -23,6 +23,11 @@ func targets(ctx context.Context, r *roots.Set, dir string, names []string) (pat
 	for _, name := range names {
 		given := roots.Join(dir, name)
 		path, info, err := r.Stat(given)
+		if err != nil || info.IsDir() {
+			if target, ok := r.Link(given); ok && !target.IsRegular() {
+				continue
+			}
+		}
 		if err != nil && !roots.Missing(err) {
 			return nil, err
 		}
@@ -33,7 +38,6 @@ func targets(ctx context.Context, r *roots.Set, dir string, names []string) (pat
 		case seen[path]:
 		case info != nil && info.Mode().IsRegular():
 			paths, seen[path] = append(paths, path), true
-		case r.IsLink(given):
 		case info == nil:
 			missing = append(missing, filepath.ToSlash(relative))
 		case path == dir || !isSubmodule(r, path):

@@ -82,8 +82,8 @@ func follow(path string) string {
 			}
 			return joined
 		}
-		parent, _ := filepath.Split(strings.TrimRight(head, "/"+string(filepath.Separator)))
-		if parent == "" || parent == head {
+		parent, _ := filepath.Split(strings.TrimRight(filepath.FromSlash(head), string(filepath.Separator)))
+		if parent == "" || len(parent) == len(head) {
 			return filepath.Clean(path)
 		}
 		head = parent

@@ -165,3 +165,16 @@ func TestCandidateUnchanged(t *testing.T) {
 		})
 	}
 }
+
+func TestMergeConflict(t *testing.T) {
+	tree := committed(t, files{"a": "1\n"})
+	for _, content := range []string{"2\n", "3\n"} {
+		tree.Write(files{"a": content})
+		tree.Commit()
+	}
+	tree.Git("read-tree", "-m", "HEAD~2", "HEAD", "HEAD~1")
+	tree.Write(files{"a": "3\n=======\n2\n"})
+	tree.Equal(tree.Outputs("git_scope", everything, fromHead).Get("changed_hunks"), `[{"file":"a","start":2,"count":2}]`)
+	tree.Refuses("git_scope", onlyStaged, fromHead, "merge conflict")
+	tree.Refuses("git_scope", `{"mode":"UNSTAGED"}`, `{"cwd":".","base":""}`, "merge conflict")
+}

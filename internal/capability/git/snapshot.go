@@ -54,7 +54,7 @@ func (g *repo) snapshot(ctx context.Context, c comparison) (s snapshot, err erro
 }
 
 func (g *repo) diff(ctx context.Context, c comparison) (changes []change, patch string, err error) {
-	args := []string{"diff-files"}
+	args := []string{"diff-files", "-0"} // report a conflict rather than diff it
 	if c.mode != unstaged {
 		if c.base == "" {
 			if c.base, err = g.text(ctx, "hash-object", "-t", "tree", "--stdin"); err != nil {

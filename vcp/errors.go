@@ -70,3 +70,6 @@ const (
 	CodePolicyOutput            = "POLICY_OUTPUT"             // a policy failed, or its answer is invalid
 	CodeNoOccurrence            = "NO_OCCURRENCE"             // nothing was activated or selected
 )
+
+// CodeGateRejected is the code for an action that was not taken because its run did not pass.
+const CodeGateRejected = "GATE_REJECTED"

@@ -135,22 +135,10 @@ func (o *Offer) compileSchemas() {
 
 // CheckConfig returns why a config does not fit the capability, or nil.
 func (o *Offer) CheckConfig(config jsonvalue.Value) error {
-	err := o.Config.Validate(config)
-	if err == nil {
-		return nil
+	if err := o.Config.Validate(config); err != nil {
+		return fmt.Errorf("the config does not fit %s: %w", o.Binding.CapabilityID, err)
 	}
-	var known []string
-	properties := o.Config.Document().Get("properties")
-	for name := range properties.Members() {
-		known = append(known, name)
-	}
-	hint := ""
-	for name := range config.Members() {
-		if hint == "" && !properties.Has(name) {
-			hint = suggest.Hint(name, known)
-		}
-	}
-	return fmt.Errorf("the config does not fit %s: %w%s", o.Binding.CapabilityID, err, hint)
+	return nil
 }
 
 // Prepare makes the capability ready for a config. A panic is an error.

@@ -11,6 +11,13 @@ import (
 	"github.com/openverify/openverify/provider"
 )
 
+// The reasons of a node that the engine itself makes ERROR.
+const (
+	CodeInvalidInput  = "INVALID_INPUT"
+	CodeInvalidConfig = "INVALID_CONFIG"
+	CodeTimeout       = "TIMEOUT"
+)
+
 // grace is how long a call that was told to stop may take to hand over the
 // evidence and usage it has so far. After that it is abandoned.
 const grace = 300 * time.Millisecond
@@ -26,9 +33,9 @@ type reply struct {
 // checkCall returns a node's reason and cause if the call must not be made.
 func (c *callee) checkCall(input jsonvalue.Value) (code string, err error) {
 	if err := c.offer.Input.Validate(input); err != nil {
-		return "INVALID_INPUT", fmt.Errorf("the inputs do not fit %s: %w", c.offer.Binding.CapabilityID, err)
+		return CodeInvalidInput, fmt.Errorf("the inputs do not fit %s: %w", c.offer.Binding.CapabilityID, err)
 	}
-	return "INVALID_CONFIG", c.badConfig
+	return CodeInvalidConfig, c.badConfig
 }
 
 func (c *callee) call(ctx context.Context, input jsonvalue.Value) (response provider.Response, err error) {

@@ -30,7 +30,7 @@ func (c *callee) observe(r reply, timeout time.Duration) protocol.Observation {
 
 	switch malformed := cmp.Or(badOutputs, badUsage, badEvidence); {
 	case r.late:
-		seen.ErrorCode, seen.ErrorMessage = "TIMEOUT", fmt.Sprintf("the call took longer than %s", timeout)
+		seen.ErrorCode, seen.ErrorMessage = CodeTimeout, fmt.Sprintf("the call took longer than %s", timeout)
 	case r.err != nil:
 		code, message := classify(r.err)
 		if code == protocol.InvalidProviderOutput && badOutputs == nil {

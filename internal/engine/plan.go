@@ -97,6 +97,9 @@ func Load(document jsonvalue.Value) (*protocol.Definition, error) {
 // Compile binds every node and custom policy of a definition, even those that
 // no run will reach. An error is a [*vcp.Error] that points into the definition.
 func Compile(def *protocol.Definition, providers *catalog.Catalog, options Options) (*Plan, error) {
+	if err := CheckPolicies(def); err != nil {
+		return nil, err
+	}
 	options.Concurrency = cmp.Or(options.Concurrency, DefaultConcurrency)
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
 	p := &Plan{def: def, options: options, steps: make([]step, len(def.Nodes)), place: make([]int, len(def.Nodes))}

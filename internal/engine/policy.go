@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/openverify/openverify/internal/protocol"
@@ -30,27 +31,37 @@ type evaluation struct {
 	encoded []byte
 }
 
+// CheckPolicies refuses a built-in policy that does not exist, which the wire lets through.
+func CheckPolicies(def *protocol.Definition) error {
+	for i, known := range [][]string{{"MANUAL"}, {"EXPLICIT"}, {"ALWAYS", "PROBABILITY"}} {
+		if name := def.Policies[i].BuiltIn; name != "" && !slices.Contains(known, name) {
+			return &vcp.Error{
+				Code: vcp.CodePolicyUnsupported, Path: "/execution_policy/" + strings.ToLower(protocol.PolicyRoles[i]),
+				Message: fmt.Sprintf("there is no built-in policy %q here; use %s, or an operation", name, strings.Join(known, " or ")),
+			}
+		}
+	}
+	return nil
+}
+
 func (p *policy) compile(def *protocol.Definition, i int, b *binder) (err *vcp.Error) {
 	p.Policy, p.role = &def.Policies[i], protocol.PolicyRoles[i]
 	builtIn := func(key string, v jsonvalue.Value, reason string) *evaluation {
 		outcome := jsonvalue.Object(jsonvalue.Pair(key, v), jsonvalue.Pair("reason", jsonvalue.String(reason)))
 		return p.evaluation(outcome, resolved{values: jsonvalue.Object()})
 	}
-	switch p.role + " " + p.BuiltIn {
-	case p.role + " ":
+	switch p.BuiltIn {
+	case "":
 		p.callee, err = b.bind("policy:"+p.role, &p.Call)
-	case "ACTIVATION MANUAL":
+	case "MANUAL":
 		p.answer = builtIn("outcome", jsonvalue.String("ACTIVATE"), "Host invocation")
-	case "SELECTION EXPLICIT":
+	case "EXPLICIT":
 		p.answer = builtIn("subjects", jsonvalue.Array(def.Value.Get("subject")), "Explicit subject")
-	case "ADMISSION ALWAYS":
+	case "ALWAYS":
 		p.answer = builtIn("outcome", jsonvalue.String("RUN"), "ALWAYS")
-	case "ADMISSION PROBABILITY":
+	case "PROBABILITY":
 		p.answer = builtIn("outcome", jsonvalue.String("RUN"), "Deterministic probability")
 		p.sampledOut = builtIn("outcome", jsonvalue.String("SKIP"), "Deterministic probability")
-	default:
-		known := [...]string{"MANUAL", "EXPLICIT", "ALWAYS or PROBABILITY"}[i]
-		return &vcp.Error{Code: vcp.CodePolicyUnsupported, Message: fmt.Sprintf("there is no built-in policy %q here; use %s, or an operation", p.BuiltIn, known)}
 	}
 	return err
 }

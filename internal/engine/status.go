@@ -36,6 +36,9 @@ func statusOf(result jsonvalue.Value) Status {
 	return NoVerdict
 }
 
+// Vetoes reports whether a decision of this kind keeps a run from passing.
+func Vetoes(kind string) bool { return kind == "STOP_FAILURE" || kind == "RETRY" || kind == "DEFER" }
+
 // judge gives the run its status.
 //
 // A Result is absorbed when an evaluator or an aggregate that ran has read its
@@ -62,10 +65,7 @@ func (t *Trace) judge() {
 				read.absorbed, read.blamed = true, read.blamed || n.blamed
 			}
 		}
-		switch n.Decision.Get("kind").Text() {
-		case "STOP_FAILURE", "RETRY", "DEFER":
-			vetoed = true
-		}
+		vetoed = vetoed || Vetoes(n.Decision.Get("kind").Text())
 	}
 	t.status = Unknown
 	if first < len(precedence) && (precedence[first] != Pass || !vetoed) {

@@ -18,6 +18,7 @@ const base = "schema://local/"
 // A validator is a schema compiled by the library, together with the budget of
 // the check in progress. So it serves one goroutine at a time.
 type validator struct {
+	doc    jsonvalue.Value
 	root   *lib.Schema
 	budget budget
 }
@@ -27,7 +28,7 @@ type offline struct{}
 func (offline) Load(string) (any, error) { return nil, errors.ErrUnsupported }
 
 func newValidator(doc jsonvalue.Value, d dialect) (*validator, *Error) {
-	v := &validator{}
+	v := &validator{doc: doc}
 	compiler := lib.NewCompiler()
 	compiler.DefaultDraft(lib.Draft2020)
 	compiler.UseLoader(offline{})
@@ -65,7 +66,7 @@ func compileError(doc jsonvalue.Value, err error) *Error {
 	)
 	switch {
 	case errors.As(err, &invalid) && errors.As(invalid.Err, &cause):
-		first := newMismatch(doc, cause).Violations[0]
+		first := newMismatch(jsonvalue.Value{}, doc, cause).Violations[0]
 		return &Error{Pointer: first.Pointer, Message: "not a valid JSON Schema: " + first.Message}
 	case errors.As(err, &load):
 		address := strings.TrimPrefix(load.URL, base)
@@ -88,7 +89,7 @@ func (v *validator) validate(value jsonvalue.Value) (err error) {
 	}()
 	var cause *lib.ValidationError
 	if err = v.root.Validate(plain); errors.As(err, &cause) {
-		return newMismatch(value, cause)
+		return newMismatch(v.doc, value, cause)
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/big"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/openverify/openverify/internal/suggest"
 	"github.com/openverify/openverify/jsonvalue"
 )
 
@@ -29,13 +31,14 @@ type Violation struct {
 	Pointer string // into the value
 	Keyword string
 	Message string
+	Key     string // for additionalProperties, the first key that is unexpected
 }
 
 func (v Violation) String() string {
 	if v.Pointer == "" {
-		return fmt.Sprintf("%s (%s)", v.Message, v.Keyword)
+		return v.Keyword + ": " + v.Message
 	}
-	return fmt.Sprintf("%s: %s (%s)", v.Pointer, v.Message, v.Keyword)
+	return v.Pointer + ": " + v.Keyword + ": " + v.Message
 }
 
 func (m *Mismatch) Error() string {
@@ -45,7 +48,7 @@ func (m *Mismatch) Error() string {
 	return m.Violations[0].String()
 }
 
-func newMismatch(value jsonvalue.Value, root *lib.ValidationError) *Mismatch {
+func newMismatch(schema, value jsonvalue.Value, root *lib.ValidationError) *Mismatch {
 	causes := appendCauses(nil, root)
 	// The library visits members in map order, and a record must not vary.
 	slices.SortFunc(causes, func(a, b *lib.ValidationError) int {
@@ -58,9 +61,32 @@ func newMismatch(value jsonvalue.Value, root *lib.ValidationError) *Mismatch {
 	m := &Mismatch{Total: len(causes)}
 	for _, cause := range causes[:min(len(causes), maxViolations)] {
 		pointer := jsonvalue.Pointer(cause.InstanceLocation...)
-		m.Violations = append(m.Violations, Violation{pointer, keywordOf(cause), explain(cause, value.At(pointer))})
+		v := Violation{Pointer: pointer, Keyword: keywordOf(cause), Message: explain(cause, value.At(pointer))}
+		if k, ok := cause.ErrorKind.(*kind.AdditionalProperties); ok {
+			v.Key = slices.Min(k.Properties)
+			v.Message += suggest.Hint(v.Key, declaredAt(schema, cause.SchemaURL))
+		}
+		m.Violations = append(m.Violations, v)
 	}
 	return m
+}
+
+// declaredAt returns the properties of the subschema that the library names by a URL.
+func declaredAt(schema jsonvalue.Value, address string) (names []string) {
+	if parsed, err := url.Parse(address); err == nil {
+		for name := range schema.At(parsed.Fragment).Get("properties").Members() {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Place returns the pointer that a person should look at.
+func (v Violation) Place() string {
+	if v.Keyword == "additionalProperties" {
+		return v.Pointer + jsonvalue.Pointer(v.Key)
+	}
+	return v.Pointer
 }
 
 // compareTokens puts index 9 before index 10.

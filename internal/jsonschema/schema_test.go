@@ -56,12 +56,12 @@ func TestOfficialSuite(t *testing.T) {
 func TestMismatchNamesPlaceAndKeyword(t *testing.T) {
 	schema := MustCompile(`{"required":["id"],"additionalProperties":false,"$defs":{"price":{"minimum":0.5}},
 		"properties":{"id":true,"items":{"items":{"properties":{"a/b":{"$ref":"#/$defs/price"}}}}}}`)
-	value := parse(`{"z":1,"y":2,"items":[{},{},{"a/b":0},{},{},{},{},{},{},{},{"a/b":-9007199254740993}]}`)
+	value := parse(`{"z":1,"itmes":2,"items":[{},{},{"a/b":0},{},{},{},{},{},{},{},{"a/b":-9007199254740993}]}`)
 	want := []Violation{
-		{"", "additionalProperties", `unexpected "y", "z"`},
-		{"", "required", `missing "id"`},
-		{"/items/2/a~1b", "minimum", "0 is below 0.5"},
-		{"/items/10/a~1b", "minimum", "-9007199254740993 is below 0.5"},
+		{"", "additionalProperties", `unexpected "itmes", "z"; did you mean "items"?`, "itmes"},
+		{"", "required", `missing "id"`, ""},
+		{"/items/2/a~1b", "minimum", "0 is below 0.5", ""},
+		{"/items/10/a~1b", "minimum", "-9007199254740993 is below 0.5", ""},
 	}
 	var wg sync.WaitGroup
 	for range 8 {

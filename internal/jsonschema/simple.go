@@ -49,6 +49,9 @@ func TypesOf(doc jsonvalue.Value) Types {
 	return types
 }
 
+// Allow reports whether the value is of one of the types.
+func (t Types) Allow(v jsonvalue.Value) bool { return t&typeOf(v) != 0 }
+
 func typeOf(v jsonvalue.Value) Types {
 	kind := v.Kind()
 	if kind == jsonvalue.KindNumber {
@@ -139,7 +142,7 @@ func uniqueStrings(v jsonvalue.Value) (names []string, ok bool) {
 }
 
 func (s *simple) accepts(v jsonvalue.Value) bool {
-	if s.types&typeOf(v) == 0 || s.allowed != nil && !slices.ContainsFunc(s.allowed, v.Equal) {
+	if !s.types.Allow(v) || s.allowed != nil && !slices.ContainsFunc(s.allowed, v.Equal) {
 		return false
 	}
 	if s.items != nil {

@@ -12,10 +12,11 @@ import (
 // StandardAggregate is the capability of the standard reducers.
 const StandardAggregate = "openverify.aggregate"
 
-var (
-	reducers   = []string{"ALL", "ANY", "MAJORITY", "MIN_SCORE", "MAX_SCORE", "AVERAGE", "WEIGHTED_AVERAGE", "WORST_SEVERITY"}
-	categories = []string{"UNKNOWN", "ERROR", "SKIP", "DEFERRED", "CANCELLED", "NOT_APPLICABLE", "MISSING"}
-)
+var reducers = []string{"ALL", "ANY", "MAJORITY", "MIN_SCORE", "MAX_SCORE", "AVERAGE", "WEIGHTED_AVERAGE", "WORST_SEVERITY"}
+
+// MemberCategories are the ways in which a member can have nothing to give a
+// reducer. Its config says of each whether to reject or to ignore it.
+var MemberCategories = []string{"UNKNOWN", "ERROR", "SKIP", "DEFERRED", "CANCELLED", "NOT_APPLICABLE", "MISSING"}
 
 func (n *Node) checkAggregation() *Fault {
 	members := n.Value.Get("aggregate_inputs")
@@ -85,7 +86,7 @@ func checkReducerConfig(config, members value) *Fault {
 	if fault := checkKeys(config, keys); fault != nil {
 		return fault
 	}
-	if fault := checkKeys(config.Get("handling"), categories); fault != nil {
+	if fault := checkKeys(config.Get("handling"), MemberCategories); fault != nil {
 		return fault.in("handling")
 	}
 	for category, handling := range config.Get("handling").Members() {

@@ -1,6 +1,9 @@
 package protocol
 
 import (
+	"strconv"
+	"strings"
+
 	"github.com/openverify/openverify/internal/dag"
 	"github.com/openverify/openverify/internal/jsonschema"
 )
@@ -150,4 +153,18 @@ func (n *Node) Reads(yield func(node int, output *Output) bool) {
 // of its successors: all that only its other successors lead to.
 func (g *Graph) Exclusions(control int, destination string) []int {
 	return g.Successors.OnlyBeyond(g.rank, g.Successors[control], g.byID[destination])
+}
+
+// Calls yields each custom policy and each node, with its JSON Pointer.
+func (d *Definition) Calls(yield func(pointer string, call *Call) bool) {
+	for i, role := range PolicyRoles {
+		if p := &d.Policies[i]; p.CapabilityID != "" && !yield("/execution_policy/"+strings.ToLower(role), &p.Call) {
+			return
+		}
+	}
+	for i := range d.Nodes {
+		if !yield("/graph/nodes/"+strconv.Itoa(i), &d.Nodes[i].Call) {
+			return
+		}
+	}
 }

@@ -174,7 +174,7 @@ func valueFault(code, what string, err error) *Fault {
 		return faultf(code, "%s: %v", what, err)
 	}
 	fault := faultf(code, "%s does not fit its schema: %v", what, err)
-	fault.Path = mismatch.Violations[0].Pointer
+	fault.Path = mismatch.Violations[0].Place()
 	return fault
 }
 

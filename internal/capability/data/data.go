@@ -13,8 +13,7 @@ import (
 	"github.com/openverify/openverify/vcp"
 )
 
-// Providers returns the providers of openverify.json_parse, openverify.schema
-// and openverify.no_findings.
+// Providers returns the providers of openverify.json_parse and openverify.schema.
 func Providers() []provider.Provider {
 	return []provider.Provider{
 		capability.Standard{
@@ -27,10 +26,6 @@ func Providers() []provider.Provider {
 			Inputs: []capability.Field{{Name: "value", Schema: capability.Any}},
 			Config: []capability.Field{{Name: "schema", Schema: `{"type":["object","boolean"]}`}},
 		}.Provider(),
-		capability.Standard{
-			Name: "no_findings", Kind: vcp.Evaluate, Prepare: capability.Inline(noFindings),
-			Inputs: []capability.Field{{Name: "findings", Schema: capability.Array}},
-		}.Provider(),
 	}
 }
 
@@ -40,6 +35,14 @@ func parse(input jsonvalue.Value) (jsonvalue.Value, error) {
 		return jsonvalue.Value{}, fmt.Errorf("the text is not JSON: %w", err)
 	}
 	return jsonvalue.Object(jsonvalue.Pair("value", value)), nil
+}
+
+// NoFindings returns the provider of openverify.no_findings.
+func NoFindings() provider.Provider {
+	return capability.Standard{
+		Name: "no_findings", Kind: vcp.Evaluate, Prepare: capability.Inline(noFindings),
+		Inputs: []capability.Field{{Name: "findings", Schema: capability.Array}},
+	}.Provider()
 }
 
 func noFindings(input jsonvalue.Value) (jsonvalue.Value, error) {

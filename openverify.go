@@ -1,0 +1,201 @@
+// Package openverify runs checks, and never turns "not checked" into "passed".
+//
+// A check is a definition: a graph of nodes that derive values, evaluate them,
+// steer the run and combine results. Write one with a [Builder], or read one
+// with [vcp.Parse]. A [Runtime] compiles it once into a [Plan], which any
+// number of goroutines can run. Each [Run] has one [Status], its findings, and
+// a record that someone else can verify.
+//
+// To add operations of your own, see package provider.
+//
+// Errors that refuse a definition or a run are of type [*vcp.Error]. A check
+// that fails is not an error: it is a Run whose status is not [Pass].
+package openverify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/openverify/openverify/internal/catalog"
+	"github.com/openverify/openverify/internal/engine"
+	"github.com/openverify/openverify/internal/roots"
+	"github.com/openverify/openverify/internal/standard"
+	"github.com/openverify/openverify/internal/structs"
+	"github.com/openverify/openverify/jsonvalue"
+	"github.com/openverify/openverify/provider"
+	"github.com/openverify/openverify/vcp"
+)
+
+// Options configure a [Runtime]. The zero value works.
+type Options struct {
+	_ struct{}
+
+	// Providers are offered beside the standard ones.
+	Providers []provider.Provider
+
+	// Bindings choose among providers of the same capability. A key is a node's
+	// id, "policy:ACTIVATION", "policy:SELECTION" or "policy:ADMISSION". A key
+	// that a definition has no use for is an error.
+	Bindings map[string]vcp.ProviderBinding
+
+	// Roots are the folders whose files the standard capabilities may read, and
+	// in which they may run git and the tools. With none, they can reach no file.
+	Roots []string
+
+	// Concurrency is how many calls one run may make at once; 8 if zero. It
+	// changes how long a run takes, and never what it means.
+	Concurrency int
+
+	// Timeout limits each call; 30 seconds if zero. A call that passes it makes
+	// its node ERROR.
+	Timeout time.Duration
+
+	// Observer is told of each run's progress. It is called on the goroutine of
+	// the run, which waits for it, so concurrent runs call it concurrently.
+	Observer func(Event)
+}
+
+// Runtime is a set of providers and limits. It is safe for concurrent use.
+type Runtime struct {
+	catalog *catalog.Catalog
+	options engine.Options
+}
+
+// New returns a runtime.
+func New(options Options) (*Runtime, error) {
+	if options.Concurrency < 0 || options.Timeout < 0 {
+		return nil, errors.New("openverify: Concurrency and Timeout cannot be negative")
+	}
+	allowed, err := roots.Open(options.Roots)
+	if err != nil {
+		return nil, err
+	}
+	providers, err := catalog.New(append(standard.Providers(allowed, nil), options.Providers...))
+	if err != nil {
+		return nil, err
+	}
+	r := &Runtime{catalog: providers, options: engine.Options{
+		Concurrency: options.Concurrency, Timeout: options.Timeout, Bindings: maps.Clone(options.Bindings),
+	}}
+	if options.Observer != nil {
+		r.options.Observer = func(e engine.Event) { options.Observer(eventOf(e)) }
+	}
+	return r, nil
+}
+
+// Compile validates a definition and binds each of its nodes to a provider.
+// Later changes to the definition do not affect the plan.
+func (r *Runtime) Compile(definition vcp.Definition) (*Plan, error) {
+	document, err := structs.Encode(definition)
+	if err != nil {
+		return nil, &vcp.Error{Code: vcp.CodeProtocolJSON, Message: err.Error()}
+	}
+	loaded, err := engine.Load(document)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := engine.Compile(loaded, r.catalog, r.options)
+	if err != nil {
+		return nil, err
+	}
+	return &Plan{plan}, nil
+}
+
+// Plan is a compiled definition. It is safe for concurrent use.
+type Plan struct {
+	plan *engine.Plan
+}
+
+// Request is what one run is given.
+type Request struct {
+	_ struct{}
+
+	// Inputs holds the run's inputs by name: a map, a struct, or a
+	// [jsonvalue.Value]. It is converted by [jsonvalue.Of]. Nil means none.
+	Inputs any
+
+	// OpportunityID names this chance to run. Sampling gives the same answer for
+	// the same id. A new one is made if it is empty.
+	OpportunityID string
+
+	// SubjectKey says what the run is about, such as a row's id or a file's path.
+	// If it is empty, a digest of the inputs is used.
+	SubjectKey string
+
+	// Supersedes is the id of an earlier run that this one follows from, if any.
+	Supersedes string
+}
+
+// Run runs the plan once.
+//
+// A run whose nodes fail, time out or panic still returns a Run, and so does one
+// that ctx cancels. An error means that nothing ran and there is no record: the
+// inputs were refused, a policy failed or was cancelled, or the policies found
+// no occasion to run.
+func (p *Plan) Run(ctx context.Context, request Request) (*Run, error) {
+	inputs, err := jsonvalue.Of(request.Inputs)
+	if err != nil {
+		return nil, &vcp.Error{Code: vcp.CodeRunInput, Message: fmt.Sprintf("the inputs are not JSON: %v", err)}
+	}
+	if inputs.IsZero() || inputs.Kind() == jsonvalue.KindNull {
+		inputs = jsonvalue.Object()
+	}
+	trace, err := p.plan.Run(ctx, engine.Request{
+		Inputs: inputs, Ambient: ambientOf(ctx),
+		OpportunityID: request.OpportunityID, SubjectKey: request.SubjectKey, Supersedes: request.Supersedes,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Run{trace}, nil
+}
+
+// Attempt is [Plan.Run] for a definition whose activation or selection policy
+// may find nothing to do. Then occurred is false, and there is neither a run
+// nor an error. Nothing was checked, so that is no pass.
+func (p *Plan) Attempt(ctx context.Context, request Request) (run *Run, occurred bool, err error) {
+	run, err = p.Run(ctx, request)
+	if refusal, ok := errors.AsType[*vcp.Error](err); ok && refusal.Code == vcp.CodeNoOccurrence {
+		return nil, false, nil
+	}
+	return run, err == nil, err
+}
+
+// VerifyBefore runs the plan, and calls action only if the run's status is
+// [Pass] and ctx is still live. It returns the run, if there was one, and the
+// action's error. For any other status the error has [vcp.CodeGateRejected].
+func (p *Plan) VerifyBefore(ctx context.Context, request Request, action func(context.Context) error) (*Run, error) {
+	run, err := p.Run(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if status := run.Status(); status != Pass {
+		message := "the run's status is " + string(status)
+		for f := range run.trace.Findings {
+			message += ": " + findingOf(f).Message
+			break
+		}
+		return run, &vcp.Error{Code: vcp.CodeGateRejected, Message: message}
+	}
+	if ctx.Err() != nil {
+		return run, context.Cause(ctx)
+	}
+	return run, action(ctx)
+}
+
+type ambientKey struct{}
+
+// WithAmbient returns a context under which every run notes the key and value
+// in its record's initial_context: a request's id, a tenant, a commit. No
+// operation can read it, so it cannot change a result.
+func WithAmbient(ctx context.Context, key string, value jsonvalue.Value) context.Context {
+	return context.WithValue(ctx, ambientKey{}, ambientOf(ctx).With(key, value))
+}
+
+func ambientOf(ctx context.Context) jsonvalue.Value {
+	ambient, _ := ctx.Value(ambientKey{}).(jsonvalue.Value)
+	return ambient
+}

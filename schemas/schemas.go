@@ -5,7 +5,8 @@ package schemas
 import "embed"
 
 // Files holds FOLDER/NAME.schema.json for each object. The folder vcp has the
-// objects of the verification protocol.
+// objects of the verification protocol, provider those of the Provider Contract,
+// and config the files that configure a host.
 //
 //go:embed */*.schema.json
 var Files embed.FS

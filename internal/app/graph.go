@@ -1,0 +1,118 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/openverify/openverify/internal/engine"
+	"github.com/openverify/openverify/internal/graphs"
+	"github.com/openverify/openverify/internal/protocol"
+	"github.com/openverify/openverify/internal/suggest"
+	"github.com/openverify/openverify/internal/textfile"
+	"github.com/openverify/openverify/jsonvalue"
+	"github.com/openverify/openverify/vcp"
+)
+
+// BuiltInPrefix marks a name as that of a built-in graph, whatever files there are.
+const BuiltInPrefix = "builtin:"
+
+// Graph is a valid definition, and the file that it came from if it is not built in.
+type Graph struct {
+	Definition *protocol.Definition
+	File       textfile.File
+}
+
+// LoadGraph loads a built-in graph, a file, or stdin for "-".
+func LoadGraph(name string, stdin io.Reader) (*Graph, error) {
+	var file textfile.File
+	document, err := builtIn(name)
+	if err == nil && document.IsZero() {
+		file, document, err = textfile.ReadJSON(name, stdin)
+	}
+	if err != nil {
+		return nil, orBuiltIn(name, err)
+	}
+	return load(file, document)
+}
+
+func load(file textfile.File, document jsonvalue.Value) (*Graph, error) {
+	definition, err := engine.Load(document)
+	if err != nil {
+		return nil, file.Blame(err)
+	}
+	return &Graph{definition, file}, nil
+}
+
+// builtIn returns the built-in graph that a name means, or the absent value if
+// it means a file. A name that could mean either is refused: running the wrong
+// one would report on checks that nobody asked for.
+func builtIn(name string) (jsonvalue.Value, error) {
+	bare, explicit := strings.CutPrefix(name, BuiltInPrefix)
+	if !slices.Contains(graphs.Names(), bare) {
+		return jsonvalue.Value{}, nil
+	}
+	if info, err := os.Stat(bare); !explicit && err == nil && !info.IsDir() {
+		return jsonvalue.Value{}, &vcp.Error{Code: "GRAPH_AMBIGUOUS", Message: fmt.Sprintf(
+			"%q is ambiguous: it names both a built-in graph and a file here; write ./%[1]s or %s%[1]s", bare, BuiltInPrefix)}
+	}
+	return graphs.Document(bare)
+}
+
+// orBuiltIn adds the built-in names to the error for a missing file that does not look like one.
+func orBuiltIn(name string, err error) error {
+	if !errors.Is(err, fs.ErrNotExist) || strings.ContainsAny(name, `./\`) {
+		return err
+	}
+	hint := suggest.Hint(strings.TrimPrefix(name, BuiltInPrefix), graphs.Names())
+	if hint == "" {
+		hint = "; the built-in graphs are " + strings.Join(graphs.Names(), ", ")
+	}
+	return fmt.Errorf("there is no file and no built-in graph named %q%s", name, hint)
+}
+
+// Validate judges a document exactly as it is on the wire: unlike [LoadGraph],
+// it refuses a byte order mark or UTF-16. It returns the graph if the document
+// is a definition.
+func Validate(name, objectType string, stdin io.Reader) (*Graph, error) {
+	if fault := protocol.CheckObjectType(objectType); fault != nil {
+		return nil, &vcp.Error{Code: fault.Code, Message: fault.Message}
+	}
+	file, err := readWire(name, stdin)
+	if err != nil {
+		return nil, orBuiltIn(name, err)
+	}
+	if objectType != "verification-definition" {
+		return nil, file.Blame(vcp.ValidateJSON(objectType, file.Data))
+	}
+	document, err := file.JSON()
+	if err != nil {
+		return nil, err
+	}
+	return load(file, document)
+}
+
+func readWire(name string, stdin io.Reader) (textfile.File, error) {
+	document, err := builtIn(name)
+	if err != nil || !document.IsZero() {
+		return textfile.File{Name: name, Data: document.AppendJSON(nil)}, err
+	}
+	return textfile.Read(name, stdin, protocol.MaxDocumentBytes)
+}
+
+// Examples returns the inspection of each built-in graph, by name.
+func Examples() (jsonvalue.Value, error) {
+	var examples []jsonvalue.Member
+	for _, name := range graphs.Names() {
+		g, err := LoadGraph(BuiltInPrefix+name, nil)
+		if err != nil {
+			return jsonvalue.Value{}, err
+		}
+		examples = append(examples, jsonvalue.Pair(name, g.Definition.Inspect()))
+	}
+	return jsonvalue.Object(examples...), nil
+}

@@ -1,0 +1,139 @@
+// Package cli is the command line. It turns flags into calls of package app,
+// and their results into text and an exit code. Results go to stdout, and all
+// else to stderr.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/openverify/openverify/internal/config"
+	"github.com/openverify/openverify/internal/engine"
+	"github.com/openverify/openverify/internal/report"
+)
+
+// The exit codes.
+const (
+	exitPass  = 0
+	exitFail  = 1
+	exitError = 2 // a broken check, a refusal, or bad usage
+	exitOther = 3 // nothing failed, and yet it is no pass
+)
+
+func exitCode(status engine.Status) int {
+	switch status {
+	case engine.Pass:
+		return exitPass
+	case engine.Fail:
+		return exitFail
+	case engine.Error:
+		return exitError
+	}
+	return exitOther
+}
+
+// A session is one invocation of the program.
+type session struct {
+	stdout, stderr stream
+	configFile     string
+	json           bool // stdout is for a program, so errors are too
+	began          bool // the arguments were understood
+	exit           int
+}
+
+// A usageError is a mistake in the arguments that only the command could see.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Main runs the program and returns its exit code.
+func Main() int {
+	s := &session{stdout: newStream(os.Stdout), stderr: newStream(os.Stderr)}
+	command, err := s.root().ExecuteC()
+	_, misused := errors.AsType[usageError](err)
+	switch {
+	case err == nil:
+		return s.exit
+	case misused || !s.began:
+		if command.Name() == "run" {
+			retireRecord(outputNamedIn(os.Args[1:]))
+		}
+		s.note(fmt.Sprintf("usage: %s\n%sRun '%s --help' for more.\n", command.UseLine(), s.stderr.Error(err), command.CommandPath()))
+	case s.stderr.terminal && !s.json:
+		s.note(s.stderr.Error(err))
+	default:
+		s.note(string(report.Line(report.ErrorObject(err))))
+	}
+	return exitError
+}
+
+func (s *session) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "openverify",
+		Short: `Check anything, and never turn "not checked" into "passed"`,
+		Long: `openverify runs checks and leaves a record that others can verify.
+
+Exit codes: 0 PASS, 1 FAIL, 2 ERROR or bad usage, and 3 for anything else, such
+as a check that was skipped or could not tell.`,
+		Example:          `  openverify run text --input 'text=Migration: add a column. Rollback: TODO'`,
+		Version:          version(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { s.began = true },
+		RunE:             needsCommand,
+	}
+	root.SetVersionTemplate("openverify {{.Version}}\n")
+	root.AddCommand(s.runCommand(), s.validateCommand(), s.inspectCommand(), s.auditCommand(), s.examplesCommand(), s.providersCommand())
+	return root
+}
+
+// needsCommand is what a command that only groups others does. Showing help
+// with exit code 0 would let a script whose command came out empty succeed.
+func needsCommand(command *cobra.Command, args []string) error {
+	var names []string
+	for _, sub := range command.Commands() {
+		if sub.IsAvailableCommand() {
+			names = append(names, sub.Name())
+		}
+	}
+	if len(args) > 0 {
+		return usagef("there is no command %q; the commands are %s", args[0], strings.Join(names, ", "))
+	}
+	return usagef("name a command: %s", strings.Join(names, ", "))
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return strings.TrimPrefix(info.Main.Version, "v")
+	}
+	return "0.0.0-dev"
+}
+
+// interruptible returns a context that Ctrl-C ends, so that child processes can
+// be ended and the record written. Until it is called, and after the first
+// signal, a signal ends the program at once.
+func interruptible() (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func (s *session) addConfigFlag(command *cobra.Command) {
+	command.Flags().StringVar(&s.configFile, "config", "", "use this `FILE` in place of the nearest "+config.FileName)
+}
+
+func (s *session) loadConfig() (*config.Config, error) {
+	if s.configFile != "" {
+		return config.Load(s.configFile)
+	}
+	return config.Find()
+}

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/openverify/openverify/internal/graphs"
+)
+
+// abbreviate lets the reference's flags be cut to a unique prefix, as they can
+// be there. spellings maps each of its spellings to our flag. Flags of our own
+// must be written in full, so that adding one never breaks an abbreviation.
+func abbreviate(command *cobra.Command, spellings map[string]string) {
+	exact := map[string]bool{"help": true}
+	command.Flags().VisitAll(func(f *pflag.Flag) { exact[f.Name] = true })
+	command.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		meant := map[string]bool{}
+		for spelling, flag := range spellings {
+			if strings.HasPrefix(spelling, name) {
+				meant[flag] = true
+			}
+		}
+		if len(meant) == 1 && !exact[name] {
+			name = slices.Collect(maps.Keys(meant))[0]
+		}
+		return pflag.NormalizedName(name)
+	})
+}
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	words  []string
+	chosen *string
+}
+
+func (c choice) String() string { return *c.chosen }
+func (c choice) Type() string   { return "WORD" }
+
+func (c choice) Set(word string) error {
+	if !slices.Contains(c.words, word) {
+		return usagef("choose from %s", strings.Join(c.words, ", "))
+	}
+	*c.chosen = word
+	return nil
+}
+
+func addChoice(command *cobra.Command, chosen *string, name, usage string, words ...string) {
+	command.Flags().Var(choice{words, chosen}, name, usage)
+	completeFlag(command, name, words)
+}
+
+func completeFlag(command *cobra.Command, name string, words []string) {
+	// This fails only for a flag that does not exist.
+	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// oneArgument demands exactly one argument, and says what it should have been.
+func oneArgument(what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return usagef("expected one argument, %s, and got %d", what, len(args))
+		}
+		return nil
+	}
+}
+
+const aGraph = "a JSON file, a built-in graph, or - for standard input"
+
+// completeGraph offers the built-in graphs, and files once none of them fits.
+func completeGraph(_ *cobra.Command, args []string, typed string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	for _, g := range graphs.All {
+		if strings.HasPrefix(g.Name, typed) {
+			names = append(names, cobra.CompletionWithDesc(g.Name, g.Summary))
+		}
+	}
+	return names, cobra.ShellCompDirectiveDefault
+}

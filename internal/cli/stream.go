@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"golang.org/x/term"
+
+	"github.com/openverify/openverify/internal/report"
+	"github.com/openverify/openverify/jsonvalue"
+)
+
+// A stream is stdout or stderr.
+type stream struct {
+	report.Style
+	file     *os.File
+	terminal bool
+}
+
+func newStream(file *os.File) stream {
+	terminal := term.IsTerminal(int(file.Fd()))
+	colour := terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return stream{report.Style{Colour: colour}, file, terminal}
+}
+
+// print writes a result. One that could not be written was not reported, which is an error.
+func (s *session) print(result []byte) error {
+	if _, err := s.stdout.file.Write(result); err != nil {
+		return fmt.Errorf("cannot write the result: %w", err)
+	}
+	return nil
+}
+
+// forPerson reports whether stdout is being read as it is written.
+func (s *session) forPerson() bool { return s.stdout.terminal && !s.json }
+
+// printJSON writes one line for a program, and many for a person.
+func (s *session) printJSON(v jsonvalue.Value) error {
+	line := report.Line(v)
+	var indented bytes.Buffer
+	if s.forPerson() && json.Indent(&indented, line, "", "  ") == nil {
+		return s.print(indented.Bytes())
+	}
+	return s.print(line)
+}
+
+// note writes to stderr. If that fails there is nowhere left to say so.
+func (s *session) note(text string) { _, _ = s.stderr.file.WriteString(text) }

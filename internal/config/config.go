@@ -1,0 +1,132 @@
+// Package config reads what the host trusts: openverify.toml, and the files of
+// --providers and --bindings. It is strict, since a mistyped key that was
+// ignored could turn a check off.
+package config
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/openverify/openverify/internal/jsonschema"
+	"github.com/openverify/openverify/internal/textfile"
+	"github.com/openverify/openverify/jsonvalue"
+	"github.com/openverify/openverify/schemas"
+	"github.com/openverify/openverify/vcp"
+)
+
+// The codes of refusals, which are the reference's.
+const (
+	CodeHost      = "RELAY_ERROR" // for all that is not the protocol's business
+	CodeProviders = "PROVIDER_CONFIG"
+)
+
+// Config is a project's openverify.toml, with its paths made absolute.
+type Config struct {
+	Run struct {
+		Timeout     float64  `toml:"timeout"` // seconds
+		Concurrency float64  `toml:"concurrency"`
+		Roots       []string `toml:"roots"`
+	} `toml:"run"`
+	Commands  map[string]Program `toml:"commands"`
+	Providers Providers          `toml:"providers"`
+}
+
+// Load reads an openverify.toml.
+func Load(name string) (*Config, error) {
+	file, err := textfile.ReadText(name, strings.NewReader(""))
+	if err != nil {
+		return nil, recode(err, CodeHost)
+	}
+	c, err := parse(file)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs(filepath.Dir(name))
+	if err != nil {
+		return nil, err
+	}
+	for i, root := range c.Run.Roots {
+		c.Run.Roots[i] = within(dir, root)
+	}
+	for name, command := range c.Commands {
+		command.anchor(dir)
+		c.Commands[name] = command
+	}
+	for i := range c.Providers.Stdio {
+		p := &c.Providers.Stdio[i]
+		if p.anchor(dir); p.ManifestFile == "" {
+			continue
+		}
+		if _, p.Manifest, err = textfile.ReadJSON(within(dir, p.ManifestFile), nil); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func parse(file textfile.File) (*Config, error) {
+	var tree map[string]any
+	if err := toml.Unmarshal(file.Data, &tree); err != nil {
+		return nil, syntaxError(file, err)
+	}
+	document, err := jsonvalue.Of(tree)
+	if err != nil {
+		return nil, syntaxError(file, err)
+	}
+	if tree == nil {
+		return &Config{}, nil
+	}
+	if refusal := check("openverify", document, CodeHost); refusal != nil {
+		refusal.Line, refusal.Column = locate(file.Data, refusal.Path)
+		return nil, file.Blame(refusal)
+	}
+	var c Config
+	if err := toml.Unmarshal(file.Data, &c); err != nil {
+		return nil, syntaxError(file, err)
+	}
+	return &c, nil
+}
+
+func syntaxError(file textfile.File, err error) error {
+	refusal := &vcp.Error{Code: CodeHost, Message: strings.TrimPrefix(err.Error(), "toml: "), Line: 1, Column: 1}
+	if placed, ok := errors.AsType[*toml.DecodeError](err); ok {
+		refusal.Line, refusal.Column = placed.Position()
+	}
+	return file.Blame(refusal)
+}
+
+// check refuses a document that misses one of the schemas under schemas/config.
+func check(schemaName string, document jsonvalue.Value, code string) *vcp.Error {
+	text, _ := schemas.Files.ReadFile("config/" + schemaName + ".schema.json") // embedded
+	err := jsonschema.MustCompile(string(text)).Validate(document)
+	if err == nil {
+		return nil
+	}
+	refusal := &vcp.Error{Code: code, Message: err.Error()}
+	if mismatch, ok := errors.AsType[*jsonschema.Mismatch](err); ok {
+		first := mismatch.Violations[0]
+		refusal.Path, refusal.Message = first.Place(), first.Message
+		if keys, _ := jsonvalue.SplitPointer(first.Pointer); keys != nil {
+			refusal.Message = strings.Join(keys, ".") + ": " + first.Message
+		}
+	}
+	return refusal
+}
+
+// recode gives a refusal to read a file the code of the kind of file that it is.
+func recode(err error, code string) error {
+	if blamed, ok := errors.AsType[*textfile.Error](err); ok {
+		blamed.Refusal.Code = code
+	}
+	return err
+}
+
+func within(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}

@@ -1,0 +1,72 @@
+package config
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/openverify/openverify/jsonvalue"
+)
+
+// locate returns the line and column of the key that a JSON Pointer names in a
+// valid TOML text, or of the deepest key on the way to it.
+func locate(data []byte, pointer string) (line, column int) {
+	l := locator{wanted: pointer + "/", tables: map[string]int{}}
+	l.parser.Reset(data)
+	table := ""
+	for l.parser.NextExpression() {
+		if expression := l.parser.Expression(); expression.Kind == unstable.KeyValue {
+			l.keyValue(table, expression)
+		} else {
+			table = l.key("", expression)
+		}
+	}
+	return max(l.best.Line, 1), max(l.best.Column, 1)
+}
+
+type locator struct {
+	parser unstable.Parser
+	wanted string
+	tables map[string]int // how many entries each array of tables has so far
+
+	best     unstable.Position
+	bestPath string
+}
+
+// key follows the dotted key of a header or a pair, and returns its pointer.
+func (l *locator) key(path string, node *unstable.Node) string {
+	for parts := node.Key(); parts.Next(); {
+		path += jsonvalue.Pointer(string(parts.Node().Data))
+		if node.Kind == unstable.ArrayTable && parts.IsLast() {
+			l.tables[path]++
+		}
+		if entries := l.tables[path]; entries > 0 {
+			l.consider(path, parts.Node())
+			path += "/" + strconv.Itoa(entries-1)
+		}
+		l.consider(path, parts.Node())
+	}
+	return path
+}
+
+func (l *locator) consider(path string, key *unstable.Node) {
+	if len(path) > len(l.bestPath) && strings.HasPrefix(l.wanted, path+"/") {
+		l.best, l.bestPath = l.parser.Shape(key.Raw).Start, path
+	}
+}
+
+func (l *locator) keyValue(path string, pair *unstable.Node) {
+	l.value(l.key(path, pair), pair.Value())
+}
+
+func (l *locator) value(path string, node *unstable.Node) {
+	children := node.Children()
+	for i := 0; children.Next(); i++ {
+		if node.Kind == unstable.InlineTable {
+			l.keyValue(path, children.Node())
+		} else {
+			l.value(path+"/"+strconv.Itoa(i), children.Node())
+		}
+	}
+}

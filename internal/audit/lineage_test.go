@@ -94,6 +94,42 @@ func TestRefusedOutputs(t *testing.T) {
 	}
 }
 
+func TestStatusOfAnInputWhoseProducerFailed(t *testing.T) {
+	const (
+		mismatch = "Produced outputs must exactly match declarations"
+		empty    = "Evidence needs a meaningful component"
+	)
+	observed := func(fields string) value { return parsef(`{"usage": {}, %s}`, fields) }
+	for _, c := range []struct {
+		name                  string
+		observation           value
+		reason, message, want string
+	}{
+		{"a crash", absent, "EXECUTOR_ERROR", "m", "PRODUCER_ERROR"},
+		{"an error with outputs", observed(`"outputs": {"value": 1}, "evidence": [], "error": {"code": "X", "message": "m"}`), "X", "m", "PRODUCER_ERROR"},
+		{"an error named OUTPUT_MISSING", observed(`"outputs": {}, "evidence": [], "error": {"code": "OUTPUT_MISSING", "message": "m"}`), "OUTPUT_MISSING", "m", "OUTPUT_MISSING"},
+		{"left out", observed(`"outputs": {}, "evidence": []`), "OUTPUT_MISSING", mismatch, "OUTPUT_MISSING"},
+		{"left out, and refused for another reason", observed(`"outputs": {}, "evidence": [{}]`), "EVIDENCE_EMPTY", empty, "PRODUCER_ERROR"},
+		{"good, but refused with the rest", observed(`"outputs": {"value": 1, "extra": 2}, "evidence": []`), "OUTPUT_MISSING", mismatch, "INVALID"},
+	} {
+		record := story(t, step{id: "d", kind: "DERIVE", gives: parse("1")}, check("e", pass, "d"))
+		failure := broken.With("output", parsef(`{"code": %[1]q, "message": "%[1]s at /: %[2]s"}`, c.reason, c.message))
+		record = set(record, "/nodes/0", record.At("/nodes/0").With("state", text("ERROR")).With("reason", text(c.reason)).
+			With("observation", c.observation).With("information", parse("{}")).With("result", failure))
+		record = set(set(record, "/final_results/d", failure), "/nodes/1/upstream_results/d", failure)
+		record = set(set(record, "/nodes/1/input_values/d", absent), "/nodes/1/input_resolutions/d/value", absent)
+		for _, status := range []string{"ABSENT", "PRODUCER_NOT_EXECUTED", "PRODUCER_ERROR", "OUTPUT_MISSING", "INVALID"} {
+			const pointer = "/nodes/1/input_resolutions/d/status"
+			var want []string
+			if status != c.want {
+				want = append(want, "LINEAGE "+pointer)
+			}
+			claim := set(record, pointer, text(status))
+			agreeWithValidator(t, c.name+" as "+status, claim, wantFindings(t, claim, want...))
+		}
+	}
+}
+
 // routes is a chain of forks that join again, of about that many nodes.
 func routes(t testing.TB, nodes int) value {
 	var steps []step

@@ -37,14 +37,14 @@ const (
 // invocation with a deadline or a resource budget is refused, since nothing
 // could make an operation keep to it.
 func Serve(p Provider) error {
-	out, err := takeStdout()
+	in, out, err := takeStreams()
 	if err != nil {
-		return fmt.Errorf("reserving stdout: %w", err)
+		return fmt.Errorf("reserving stdin and stdout: %w", err)
 	}
 	defer out.Close()
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	defer stop()
-	return serve(ctx, p, os.Stdin, out)
+	return serve(ctx, p, in, out)
 }
 
 // A server is the provider's end of one session.
@@ -154,6 +154,7 @@ func (s *server) dispatch(m contract.Message, request *contract.Request) (call f
 		if refusal == nil {
 			refusal = s.send(contract.Message{ID: m.ID, Result: jsonvalue.Object(
 				jsonvalue.Pair("contract_version", jsonvalue.String(contract.Version)),
+				jsonvalue.Pair("extensions", jsonvalue.Object(jsonvalue.Pair(contract.ExtensionWarm, jsonvalue.Bool(true)))),
 				jsonvalue.Pair("manifest", s.rules.Known.Document))})
 		}
 		if refusal != nil {

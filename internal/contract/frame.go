@@ -44,6 +44,9 @@ type Reader struct {
 // NewReader returns a Reader that buffers r.
 func NewReader(r io.Reader) *Reader { return &Reader{in: bufio.NewReaderSize(r, 32<<10)} }
 
+// Pending reports whether bytes beyond the last frame have already been read.
+func (r *Reader) Pending() bool { return r.in.Buffered() > 0 }
+
 // Frame returns the next body, which is valid until the next call. The error
 // is io.EOF between frames, a [*Fault] for a bad or cut-off frame, or else that
 // of the stream.

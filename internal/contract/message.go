@@ -24,6 +24,11 @@ const (
 	RPCParseError     = -32700
 )
 
+// ExtensionWarm is our extension of the InitializeResult. With the value true
+// a provider promises to serve calls until its stdin ends, and to send nothing
+// about an invocation after its Outcome. That saves a runner from asking.
+const ExtensionWarm = "io.github.openverify.warm"
+
 // Message is a JSON-RPC 2.0 request, notification or response.
 type Message struct {
 	ID     string // "" in a notification, and for the null id of an error

@@ -56,8 +56,11 @@ func (s *session) invoke(ctx context.Context, capability *contract.Capability, i
 		return c, err
 	}
 	s.answeredAt = time.Now()
-	if err := s.confirm(&c); err != nil {
-		return c, err
+	// After an error the round trip is made anyway, to let the provider's log catch up.
+	if !s.promised || s.Pending() || !answer.Result.Has("output") {
+		if err := s.confirm(&c); err != nil {
+			return c, err
+		}
 	}
 	return c, c.conclude(answer)
 }

@@ -243,6 +243,14 @@ func TestALateSecondAnswerSparesTheNextCall(t *testing.T) {
 	}
 }
 
+func TestAFalsePromiseIsStillNoticed(t *testing.T) {
+	call := register(t, newPool(t, 1), pinned("false-promise"))
+	_, err := call(t.Context(), `{"do":"twice-at-once"}`)
+	requireError(t, err, contract.CodeViolation, "answered twice")
+	call.must(t, `{"do":"twice-late"}`)
+	call.must(t, `{}`)
+}
+
 func TestCancelIsSentAndTheAnswerDropped(t *testing.T) {
 	call := register(t, newPool(t, 1), pinned(""))
 	note := filepath.Join(t.TempDir(), "note")

@@ -118,7 +118,7 @@ func (p *program) takeIdle() *session {
 		p.mu.Unlock()
 
 		var wait time.Duration
-		if s.calls > 0 && !p.stays.Load() {
+		if s.calls > 0 && !s.promised && !p.stays.Load() {
 			wait = probation - time.Since(s.answeredAt)
 		}
 		if !s.Exits(wait) && s.stderr.forget() {

@@ -27,6 +27,7 @@ type session struct {
 	calls      int
 	answeredAt time.Time
 	silence    *time.Timer // see confirm
+	promised   bool        // see contract.ExtensionWarm
 	spent      bool        // it must not be given another call
 
 	mu      sync.Mutex // held against interrupt
@@ -60,6 +61,7 @@ func (s *session) initialize(ctx context.Context) error {
 		difference := ManifestDifference(known.Document, s.rules.Manifest().Document)
 		return violation("the provider's manifest is not the one it was registered with: " + difference)
 	}
+	s.promised = answer.Result.Get("extensions").Get(contract.ExtensionWarm).Bool()
 	if !stop() {
 		return ctx.Err()
 	}

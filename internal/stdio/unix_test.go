@@ -4,9 +4,11 @@ package stdio_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -103,6 +105,22 @@ func TestASessionThatDiedIsReplaced(t *testing.T) {
 	}
 	w.awaitDeath(t)
 	call.must(t, `{}`)
+}
+
+func TestServeExitsOnSIGTERM(t *testing.T) {
+	argv := stdiotest.Spec(stdiotest.Served).Argv
+	cmd := exec.Command(argv[0], argv[1:]...)
+	in, _ := cmd.StdinPipe()
+	out, _ := cmd.StdoutPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	frame, _ := contract.AppendFrame(nil, contract.Message{ID: "1", Method: contract.MethodInitialize, Params: contract.InitializeRequest()})
+	_, errWrite := in.Write(frame)
+	_, errRead := contract.NewReader(out).Frame()
+	if err := errors.Join(errWrite, errRead, cmd.Process.Signal(syscall.SIGTERM), cmd.Wait()); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestEnvAndDir(t *testing.T) {

@@ -124,7 +124,8 @@ func (f *fake) answer(m contract.Message) {
 	case m.Method == contract.MethodInitialize:
 		text := strings.NewReplacer(manifestQuirks[f.role]...).Replace(manifest)
 		version := map[bool]string{true: "0.2", false: "0.1"}[f.role == "other-version"]
-		f.send(contract.Message{ID: m.ID, Result: jsonvalue.MustParse(`{"contract_version":"` + version + `","manifest":` + text + `}`)})
+		result := fmt.Sprintf(`{"contract_version":%q,"manifest":%s,"extensions":{%q:%t}}`, version, text, contract.ExtensionWarm, f.role == "false-promise")
+		f.send(contract.Message{ID: m.ID, Result: jsonvalue.MustParse(result)})
 	case f.role == "no-cancel":
 		write(contract.Failure(m.ID, contract.RPCUnknownMethod, &contract.Fault{Code: contract.CodeViolation, Message: "no such method"}))
 	default:
@@ -210,6 +211,9 @@ func (f *fake) invoke(m contract.Message) {
 		answer = outcome(`"state":"COMPLETED","output":{}`)
 	case "bad-result":
 		answer = outcome(`"state":"COMPLETED","output":{"pid":1,"result":{"verdict":"PASS"}}`)
+	case "twice-at-once":
+		write(answer, answer)
+		return
 	case "wrong-id":
 		answer.ID = "other"
 	}

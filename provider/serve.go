@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -53,7 +54,9 @@ type server struct {
 	end        context.CancelCauseFunc
 	in         *contract.Reader
 	operations *operations
-	busy       sync.RWMutex // each running call holds a share
+	busy       sync.RWMutex  // each running call holds a share
+	turn       atomic.Uint64 // odd while the reader is in a call; whoever makes it even reads on
+	reliefDue  atomic.Bool
 
 	mu      sync.Mutex
 	rules   contract.Session
@@ -94,7 +97,6 @@ func serve(ctx context.Context, p Provider, in io.Reader, out io.Writer) error {
 // goroutine costs more than most calls do; if the call turns out to be slow, a
 // new goroutine takes over the reading and this one ends with the call.
 func (s *server) read() {
-	var successor *time.Timer
 	for {
 		body, err := s.in.Frame()
 		var call func()
@@ -109,14 +111,22 @@ func (s *server) read() {
 			continue
 		}
 		s.busy.RLock()
-		if successor == nil {
-			successor = time.AfterFunc(relief, s.read)
-		} else {
-			successor.Reset(relief)
+		turn := s.turn.Add(1)
+		if !s.reliefDue.Swap(true) {
+			time.AfterFunc(relief, s.relieve)
 		}
-		if call(); !successor.Stop() {
+		if call(); !s.turn.CompareAndSwap(turn, turn+1) {
 			return
 		}
+	}
+}
+
+// relieve takes over the reading if the reader is in a call. One timer covers
+// many calls, since setting a timer wakes a thread too.
+func (s *server) relieve() {
+	s.reliefDue.Store(false)
+	if turn := s.turn.Load(); turn%2 == 1 && s.turn.CompareAndSwap(turn, turn+1) {
+		s.read()
 	}
 }
 
@@ -161,14 +171,14 @@ func (s *server) dispatch(m contract.Message, request *contract.Request) (call f
 			return nil, s.reject(m.ID, contract.RPCRefused, refusal)
 		}
 	case refusal != nil:
-		s.send(contract.Refusal(m.ID, refusal))
+		s.mustSend(contract.Refusal(m.ID, refusal))
 	case m.Method == contract.MethodCancel:
 		if cancel := s.cancels[m.Params.Get("invocation_id").Text()]; cancel != nil {
 			cancel()
 		}
-		s.send(contract.Message{ID: m.ID, Result: jsonvalue.Null()})
+		s.mustSend(contract.Message{ID: m.ID, Result: jsonvalue.Null()})
 	case m.Params.Get("resource_budget").Len() > 0:
-		s.send(contract.Refusal(m.ID, &contract.Fault{Code: contract.CodeInvalidInvocation, Path: "/resource_budget", Message: "this provider cannot enforce a budget"}))
+		s.mustSend(contract.Refusal(m.ID, &contract.Fault{Code: contract.CodeInvalidInvocation, Path: "/resource_budget", Message: "this provider cannot enforce a budget"}))
 	default:
 		return s.accept(m, request.Capability), nil
 	}
@@ -186,6 +196,13 @@ func (s *server) send(m contract.Message) *contract.Fault {
 		s.frames = frames
 	}
 	return fault
+}
+
+// mustSend ends the session rather than leave a request unanswered.
+func (s *server) mustSend(m contract.Message) {
+	if fault := s.send(m); fault != nil {
+		s.end(fault)
+	}
 }
 
 // reject queues an error for a request that the rules did not take, and returns the fault.

@@ -52,7 +52,7 @@ func (s *server) answer(rpcID string, id jsonvalue.Value, response Response, err
 	}
 	if fault := s.report(rpcID, outcome, response); fault != nil {
 		invalid := contract.ProviderError(contract.CodeInvalidOutput, fault.Text())
-		s.send(contract.Message{ID: rpcID, Result: ended(id, contract.Errored, invalid)})
+		s.mustSend(contract.Message{ID: rpcID, Result: ended(id, contract.Errored, invalid)})
 	}
 }
 

@@ -154,13 +154,12 @@ func (s *Session) refusal(r *Request, rpcError value) *Fault {
 	if fault := Validate("provider-error", data); fault != nil {
 		return fault.in("data")
 	}
-	switch code := data.Get("code").Text(); {
-	case r.Refusal != nil && code != r.Refusal.Code:
+	switch code, valid := data.Get("code").Text(), r.Refusal == nil; {
+	case !valid && code != r.Refusal.Code:
 		return violationf("%s was refused with %s, and should have been with %v", r.method, code, r.Refusal)
-	case r.Refusal != nil:
-	case r.method == MethodInvoke:
+	case valid && r.method == MethodInvoke:
 		return s.tracker.refuse(idOf(r.params))
-	case r.method == MethodCancel && s.tracker.ended[idOf(r.params)] != refused:
+	case valid && r.method == MethodCancel && s.tracker.ended[idOf(r.params)] != refused:
 		return violationf("a valid cancel was refused with %s", code)
 	}
 	return nil

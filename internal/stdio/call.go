@@ -22,13 +22,6 @@ const (
 	maxEventBytes = 16 << 20
 )
 
-// How long confirm waits: not long for a program that may never reply, and
-// longer for one that has replied before and is worth keeping.
-const (
-	firstPatience = 200 * time.Millisecond
-	laterPatience = 2 * time.Second
-)
-
 // A call is what has been received for one invocation.
 type call struct {
 	id, rpcID          string
@@ -120,9 +113,9 @@ func (s *session) next(c *call) (contract.Message, *contract.Fault, error) {
 // exits, stays silent or replies wrongly, its answer stands and the session is spent.
 func (s *session) confirm(c *call) error {
 	if s.silence == nil {
-		s.silence = time.AfterFunc(firstPatience, s.closePipes)
+		s.silence = time.AfterFunc(s.waits.firstReply, s.closePipes)
 	} else {
-		s.silence.Reset(laterPatience)
+		s.silence.Reset(s.waits.laterReply)
 	}
 	defer func() { s.spent = !s.silence.Stop() || s.spent }()
 

@@ -15,12 +15,34 @@ import (
 // closeGrace is short because every one-shot command waits for it.
 const closeGrace = 50 * time.Millisecond
 
+// waits says how long a pool gives its providers. Tests lengthen them, so that
+// a busy machine cannot change a result.
+type waits struct {
+	// windUp follows a cancel, or the end of stdout.
+	windUp time.Duration
+
+	// These are for [session.confirm]: short for a program that may never reply,
+	// and longer for one that has replied before and is worth keeping.
+	firstReply, laterReply time.Duration
+
+	// probation is how long a program must outlive its first answer before it is
+	// trusted with a second call. One with several threads can still be reading
+	// requests while it is on its way out.
+	probation time.Duration
+}
+
+var usualWaits = waits{
+	windUp: 200 * time.Millisecond, firstReply: 200 * time.Millisecond,
+	laterReply: 2 * time.Second, probation: 25 * time.Millisecond,
+}
+
 var errClosed = errors.New("the runner is shutting down")
 
 // Pool owns the processes of the providers registered with it. It is safe for
 // concurrent use.
 type Pool struct {
 	maxPerProvider int
+	waits          waits
 
 	mu     sync.Mutex
 	live   map[*Process]bool
@@ -30,7 +52,7 @@ type Pool struct {
 // NewPool returns a pool that lets each provider serve at most that many calls
 // at once, each in a process of its own. Further calls wait their turn.
 func NewPool(maxPerProvider int) *Pool {
-	return &Pool{maxPerProvider: max(1, maxPerProvider), live: map[*Process]bool{}}
+	return &Pool{maxPerProvider: max(1, maxPerProvider), waits: usualWaits, live: map[*Process]bool{}}
 }
 
 // Register returns a provider whose calls go to the program. With a pinned

@@ -104,7 +104,7 @@ var faults = map[string][2]string{
 func TestAFaultFailsOnlyItsOwnCall(t *testing.T) {
 	for quirk, want := range faults {
 		t.Run(quirk, func(t *testing.T) {
-			call := register(t, newPool(t, 1), pinned(""))
+			call := register(t, newPool(t, 1).Patient(), pinned(""))
 			for range 2 { // on a new session, then on a warm one
 				response, err := call(t.Context(), `{"do":"`+quirk+`"}`)
 				requireError(t, err, want[0], want[1])
@@ -118,7 +118,7 @@ func TestAFaultFailsOnlyItsOwnCall(t *testing.T) {
 }
 
 func TestACrashKeepsWhatWasReceived(t *testing.T) {
-	response, err := register(t, newPool(t, 1), pinned(""))(t.Context(), `{"do":"crash"}`)
+	response, err := register(t, newPool(t, 1).Patient(), pinned(""))(t.Context(), `{"do":"crash"}`)
 	requireError(t, err, contract.CodeViolation, "stderr ends: ...", "noise\n[31mout of luck")
 	if len(response.Evidence) != 1 || *response.Usage["tokens"].Value != 7 {
 		t.Errorf("got %+v", response)
@@ -126,7 +126,7 @@ func TestACrashKeepsWhatWasReceived(t *testing.T) {
 }
 
 func TestEventsAndFinalUsage(t *testing.T) {
-	response, err := register(t, newPool(t, 1), pinned(""))(t.Context(), `{"do":"events"}`)
+	response, err := register(t, newPool(t, 1).Patient(), pinned(""))(t.Context(), `{"do":"events"}`)
 	if err != nil || len(response.Evidence) != 1 || len(response.Usage) != 1 || response.Usage["tokens"].Minimum != nil {
 		t.Errorf("got %+v, %v", response, err)
 	}
@@ -149,7 +149,7 @@ func TestFaultsAtTheStart(t *testing.T) {
 		"other-manifest": {contract.CodeViolation, `/provider_version: expected "1", reported "2"`,
 			"/capabilities/0/lifecycle_features/streaming: expected true, reported false"},
 	} {
-		_, err := register(t, newPool(t, 1), pinned(role))(t.Context(), `{}`)
+		_, err := register(t, newPool(t, 1).Patient(), pinned(role))(t.Context(), `{}`)
 		requireError(t, err, want[0], want[1:]...)
 	}
 }
@@ -202,7 +202,7 @@ func TestSessionsAreReusedAndBounded(t *testing.T) {
 }
 
 func TestAnErrorOrALongLogKeepsTheSession(t *testing.T) {
-	call := register(t, newPool(t, 1), pinned(""))
+	call := register(t, newPool(t, 1).Patient(), pinned(""))
 	for _, quirk := range []string{"error", "refuse", "chatty", "", "chatty", "", "chatty"} {
 		_, _ = call(t.Context(), `{"do":"`+quirk+`"}`)
 	}
@@ -226,8 +226,7 @@ func TestProvidersThatServeOneCall(t *testing.T) {
 }
 
 func TestAProviderThatReadsOnItsWayOutIsNotReused(t *testing.T) {
-	stdio.SetProbation(t, time.Minute)
-	call := register(t, newPool(t, 1), stdiotest.Spec("exits-soon"))
+	call := register(t, newPool(t, 1).Wary(), stdiotest.Spec("exits-soon"))
 	for range 5 {
 		if got := call.must(t, `{}`).Get("calls").String(); got != "1" {
 			t.Fatalf("this was call %s of its process", got)
@@ -236,7 +235,7 @@ func TestAProviderThatReadsOnItsWayOutIsNotReused(t *testing.T) {
 }
 
 func TestALateSecondAnswerSparesTheNextCall(t *testing.T) {
-	call := register(t, newPool(t, 1), pinned(""))
+	call := register(t, newPool(t, 1).Patient(), pinned(""))
 	call.must(t, `{"do":"twice-late"}`)
 	if first, second := call.must(t, `{}`), call.must(t, `{}`); first.Get("pid").Equal(second.Get("pid")) {
 		t.Error("the session was kept")
@@ -244,7 +243,7 @@ func TestALateSecondAnswerSparesTheNextCall(t *testing.T) {
 }
 
 func TestAFalsePromiseIsStillNoticed(t *testing.T) {
-	call := register(t, newPool(t, 1), pinned("false-promise"))
+	call := register(t, newPool(t, 1).Patient(), pinned("false-promise"))
 	_, err := call(t.Context(), `{"do":"twice-at-once"}`)
 	requireError(t, err, contract.CodeViolation, "answered twice")
 	call.must(t, `{"do":"twice-late"}`)
@@ -252,7 +251,7 @@ func TestAFalsePromiseIsStillNoticed(t *testing.T) {
 }
 
 func TestCancelIsSentAndTheAnswerDropped(t *testing.T) {
-	call := register(t, newPool(t, 1), pinned(""))
+	call := register(t, newPool(t, 1).Patient(), pinned(""))
 	note := filepath.Join(t.TempDir(), "note")
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {

@@ -28,11 +28,6 @@ const (
 	maxCalls = 50_000
 )
 
-// probation is how long a program must outlive its first answer before it is
-// trusted with a second call. One with several threads can still be reading
-// requests while it is on its way out. Only tests change it.
-var probation = 25 * time.Millisecond
-
 // A program is one registered provider and its idle sessions.
 type program struct {
 	pool     *Pool
@@ -67,7 +62,7 @@ func (p *program) open(ctx context.Context) (*session, error) {
 	if err != nil {
 		return nil, &provider.Error{Code: codeTransport, Message: "the provider cannot be started: " + err.Error()}
 	}
-	s := newSession(process, p.manifest)
+	s := newSession(process, p.manifest, p.pool.waits)
 	if err := s.initialize(ctx); err != nil {
 		return nil, p.fail(ctx, s, contract.MethodInitialize, err)
 	}
@@ -119,7 +114,7 @@ func (p *program) takeIdle() *session {
 
 		var wait time.Duration
 		if s.calls > 0 && !s.promised && !p.stays.Load() {
-			wait = probation - time.Since(s.answeredAt)
+			wait = p.pool.waits.probation - time.Since(s.answeredAt)
 		}
 		if !s.Exits(wait) && s.stderr.forget() {
 			if s.calls > 0 {
@@ -146,7 +141,7 @@ func (p *program) fail(ctx context.Context, s *session, method string, cause err
 	var grace time.Duration
 	ended := errors.Is(cause, io.EOF) || errors.Is(cause, errUnsent)
 	if ended && ctx.Err() == nil {
-		grace = cancelGrace // it is probably exiting, and its own status says more than our kill
+		grace = p.pool.waits.windUp // it is probably exiting, and its own status says more than our kill
 	}
 	status := p.pool.stop(s.Process, grace)
 

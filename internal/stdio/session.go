@@ -13,9 +13,6 @@ import (
 	"github.com/openverify/openverify/jsonvalue"
 )
 
-// cancelGrace is how long a provider has to wind up after a cancel.
-const cancelGrace = 200 * time.Millisecond
-
 var errUnsent = errors.New("the provider's stdin is closed")
 
 // A session is one process that serves one call at a time. The calling
@@ -23,6 +20,7 @@ var errUnsent = errors.New("the provider's stdin is closed")
 // goroutines would cost more than the rest of a call.
 type session struct {
 	*Process
+	waits      waits
 	idPrefix   string
 	calls      int
 	answeredAt time.Time
@@ -36,8 +34,8 @@ type session struct {
 	running string // the invocation that awaits its answer
 }
 
-func newSession(process *Process, known *contract.Manifest) *session {
-	return &session{Process: process, idPrefix: rand.Text(), rules: contract.Session{Known: known, SkipSchemas: true}}
+func newSession(process *Process, known *contract.Manifest, w waits) *session {
+	return &session{Process: process, waits: w, idPrefix: rand.Text(), rules: contract.Session{Known: known, SkipSchemas: true}}
 }
 
 // initialize opens the session, and requires the known manifest if there is one.
@@ -112,7 +110,7 @@ func (s *session) judge(m contract.Message) *contract.Fault {
 // interrupt asks the provider to stop and then makes it. The cancel is sent
 // whatever the manifest says, since the process is about to go either way.
 func (s *session) interrupt() {
-	kill := time.AfterFunc(cancelGrace, func() { s.Stop(0) })
+	kill := time.AfterFunc(s.waits.windUp, func() { s.Stop(0) })
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	request := contract.CancelRequest(s.running, "Runner cancellation")

@@ -63,7 +63,7 @@ func (w *watcher) awaitDeath(t *testing.T) string {
 func TestNoProcessIsLeftAndNoCallIsRepeated(t *testing.T) {
 	for _, quirk := range []string{"crash", "log", "flood-stderr", "flood-events", "twice", "one-shot"} {
 		t.Run(quirk, func(t *testing.T) {
-			w, call := newWatcher(t), register(t, newPool(t, 1), pinned(""))
+			w, call := newWatcher(t), register(t, newPool(t, 1).Patient(), pinned(""))
 			call.must(t, `{}`)
 			_, _ = call(t.Context(), w.input(quirk))
 			if got := w.awaitDeath(t); got != "started" {

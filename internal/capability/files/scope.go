@@ -132,6 +132,10 @@ func inRanges(cwd string, ranges jsonvalue.Value, ofRange, ofFinding func(*field
 		if len(spans[path]) == 0 {
 			return false, nil
 		}
+		// Ruff cannot check a file that does not parse, wherever it notices that.
+		if finding.Get("code").Text() == "invalid-syntax" {
+			return true, nil
+		}
 		f := fields{of: finding}
 		s := ofFinding(&f)
 		return slices.ContainsFunc(spans[path], s.overlaps), f.err

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/openverify/openverify/internal/app"
-	"github.com/openverify/openverify/jsonvalue"
 )
 
 func (s *session) auditCommand() *cobra.Command {
@@ -30,14 +29,7 @@ Exit codes: 0 sound, 1 findings, 2 not a record.`,
 			if len(result.Findings) > 0 {
 				s.exit = exitFail
 			}
-			if !s.json {
-				return s.print([]byte(s.stdout.Audit(result)))
-			}
-			value, err := jsonvalue.Of(result)
-			if err != nil {
-				return err
-			}
-			return s.printJSON(value)
+			return s.printReport(result, s.stdout.Audit(result))
 		},
 	}
 	command.Flags().BoolVar(&s.json, "json", false, "print the report as JSON")

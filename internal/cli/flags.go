@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"errors"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -56,6 +58,13 @@ func addChoice(command *cobra.Command, chosen *string, name, usage string, words
 func completeFlag(command *cobra.Command, name string, words []string) {
 	// This fails only for a flag that does not exist.
 	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func checkTimeout(seconds float64) error {
+	if !(seconds > 0) || math.IsInf(seconds, 0) {
+		return errors.New("--timeout must be a finite number of seconds above 0")
+	}
+	return nil
 }
 
 // oneArgument demands exactly one argument, and says what it should have been.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/openverify/openverify/internal/report"
+	"github.com/openverify/openverify/internal/stdio"
 	"github.com/openverify/openverify/internal/suggest"
 	"github.com/openverify/openverify/jsonvalue"
 	"github.com/openverify/openverify/provider"
@@ -31,7 +32,7 @@ func (s *session) providersCommand() *cobra.Command {
 		s.addConfigFlag(command)
 	}
 	group := &cobra.Command{Use: "providers", Short: "List, inspect and test the providers of capabilities", RunE: needsCommand}
-	group.AddCommand(list, inspect)
+	group.AddCommand(list, inspect, s.providersCheckCommand())
 	return group
 }
 
@@ -54,7 +55,7 @@ func (s *session) listProviders() error {
 	var manifests []jsonvalue.Value
 	var rows [][]string
 	for _, p := range providers {
-		manifests = append(manifests, p.Manifest())
+		manifests = append(manifests, stdio.ManifestOf(p))
 		for _, c := range p.Capabilities {
 			rows = append(rows, []string{c.ID + "@" + c.Version, c.Kind, p.ID + "@" + p.Version})
 		}
@@ -75,7 +76,7 @@ func (s *session) inspectProvider(id string) error {
 	hint := ""
 	for _, p := range providers {
 		if ids = append(ids, p.ID); p.ID == id {
-			manifests = append(manifests, p.Manifest())
+			manifests = append(manifests, stdio.ManifestOf(p))
 		}
 		for _, c := range p.Capabilities {
 			if c.ID == id {

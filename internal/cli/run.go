@@ -97,9 +97,10 @@ func (f *runFlags) files() ([]string, error) {
 
 // apply lets the flags override the project's configuration.
 func (f *runFlags) apply(c *config.Config) (err error) {
+	if err := checkTimeout(f.timeout); err != nil {
+		return err
+	}
 	switch {
-	case !(f.timeout > 0) || math.IsInf(f.timeout, 0):
-		return errors.New("--timeout must be a finite number of seconds above 0")
 	case f.concurrency < 1:
 		return errors.New("--concurrency must be at least 1")
 	case f.Changed("opportunity-id") && f.opportunityID == "":

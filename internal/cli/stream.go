@@ -46,5 +46,17 @@ func (s *session) printJSON(v jsonvalue.Value) error {
 	return s.print(line)
 }
 
+// printReport writes the data under --json, and the text otherwise.
+func (s *session) printReport(data any, text string) error {
+	if !s.json {
+		return s.print([]byte(text))
+	}
+	value, err := jsonvalue.Of(data)
+	if err != nil {
+		return err
+	}
+	return s.printJSON(value)
+}
+
 // note writes to stderr. If that fails there is nowhere left to say so.
 func (s *session) note(text string) { _, _ = s.stderr.file.WriteString(text) }

@@ -5,6 +5,7 @@ package config
 
 import (
 	"errors"
+	"math"
 	"path/filepath"
 	"strings"
 
@@ -63,6 +64,9 @@ func Load(name string) (*Config, error) {
 		if _, p.Manifest, err = textfile.ReadJSON(within(dir, p.ManifestFile), nil); err != nil {
 			return nil, err
 		}
+		if only := p.Manifest.Index(0); p.Manifest.Len() == 1 && !only.IsZero() {
+			p.Manifest = only // as "providers inspect" prints it
+		}
 	}
 	return c, nil
 }
@@ -72,7 +76,7 @@ func parse(file textfile.File) (*Config, error) {
 	if err := toml.Unmarshal(file.Data, &tree); err != nil {
 		return nil, syntaxError(file, err)
 	}
-	document, err := jsonvalue.Of(tree)
+	document, err := jsonvalue.Of(withoutInfinities(tree))
 	if err != nil {
 		return nil, syntaxError(file, err)
 	}
@@ -88,6 +92,26 @@ func parse(file textfile.File) (*Config, error) {
 		return nil, syntaxError(file, err)
 	}
 	return &c, nil
+}
+
+// withoutInfinities replaces the floats that TOML has and JSON lacks with null,
+// which no key takes, so that they are refused with their place.
+func withoutInfinities(x any) any {
+	switch x := x.(type) {
+	case map[string]any:
+		for key, member := range x {
+			x[key] = withoutInfinities(member)
+		}
+	case []any:
+		for i, item := range x {
+			x[i] = withoutInfinities(item)
+		}
+	case float64:
+		if math.IsInf(x, 0) || math.IsNaN(x) {
+			return nil
+		}
+	}
+	return x
 }
 
 func syntaxError(file textfile.File, err error) error {

@@ -1,10 +1,6 @@
 package protocol
 
-import (
-	"slices"
-
-	"github.com/openverify/openverify/jsonvalue"
-)
+import "github.com/openverify/openverify/jsonvalue"
 
 // Inspect describes a definition in the form that the reference prints.
 func (d *Definition) Inspect() value {
@@ -39,8 +35,7 @@ func (d *Definition) Inspect() value {
 func (n *Node) inspect(consumers map[*Output][]string) value {
 	var readers, bindings []jsonvalue.Member
 	for i := range n.Outputs {
-		ids := slices.Sorted(slices.Values(consumers[&n.Outputs[i]]))
-		readers = append(readers, jsonvalue.Pair(n.Outputs[i].Name, jsonvalue.Strings(ids...)))
+		readers = append(readers, jsonvalue.Pair(n.Outputs[i].Name, jsonvalue.Strings(consumers[&n.Outputs[i]]...)))
 	}
 	for name, source := range n.Value.Get("bindings").Members() {
 		if ref := source.Get("reference"); !ref.IsZero() {

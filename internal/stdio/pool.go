@@ -74,6 +74,16 @@ func (p *Pool) Register(ctx context.Context, spec Spec) (provider.Provider, erro
 	return registered, nil
 }
 
+// ManifestOf returns the manifest that a registered program reported or was
+// pinned to, which can say more than the provider made from it. For any other
+// provider it returns the provider's own.
+func ManifestOf(p provider.Provider) jsonvalue.Value {
+	if manifest := p.Setup.Get("manifest"); !manifest.IsZero() {
+		return manifest
+	}
+	return p.Manifest()
+}
+
 func (p *program) offer(c *contract.Capability) provider.Capability {
 	return provider.Capability{
 		ID: c.ID, Version: c.Version, Kind: c.Kind,

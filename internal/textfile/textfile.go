@@ -90,13 +90,13 @@ func ReadText(name string, stdin io.Reader) (File, error) {
 // UTF-8: without a byte order mark, and converted if it was UTF-16. Line ends
 // are kept. Any other encoding is refused, since it could only be guessed.
 func (f File) Decode() (File, error) {
+	whole := true
 	if order := utf16Order(f.Data); order != nil {
-		var whole bool
-		if f.Data, whole = fromUTF16(f.Data, order); !whole {
-			return f, f.refuseAt(len(f.Data), "the UTF-16 text is broken here; save it as UTF-8")
-		}
+		f.Data, whole = fromUTF16(f.Data, order)
 	}
-	f.Data = bytes.TrimPrefix(f.Data, []byte("\uFEFF"))
+	if f.Data = bytes.TrimPrefix(f.Data, []byte("\uFEFF")); !whole {
+		return f, f.refuseAt(len(f.Data), "the UTF-16 text is broken here; save it as UTF-8")
+	}
 	if at := bytes.IndexByte(f.Data, 0); at >= 0 {
 		return f, f.refuseAt(at, "there is a NUL byte, so this is not UTF-8 or UTF-16 text")
 	}

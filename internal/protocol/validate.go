@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -29,6 +30,9 @@ func Validate(objectType string, document value) (value, *Fault) {
 	if fault := CheckObjectType(objectType); fault != nil {
 		return value{}, fault
 	}
+	if fault := checkSize(objectTypes[objectType], document); fault != nil {
+		return value{}, fault
+	}
 	return new(loader).validate(objectTypes[objectType], document)
 }
 
@@ -42,6 +46,9 @@ func Normalize(objectType string, document value) (value, *Fault) {
 
 // LoadDefinition checks a definition in full and returns what was learned on the way.
 func LoadDefinition(document value) (*Definition, *Fault) {
+	if fault := checkSize(definition, document); fault != nil {
+		return nil, fault
+	}
 	var l loader
 	if _, fault := l.validate(definition, document); fault != nil {
 		return nil, fault
@@ -147,4 +154,23 @@ func (l *loader) compile(owner value, name string) (*jsonschema.Schema, *Fault) 
 	}
 	l.schemas[string(l.key)] = compiled
 	return compiled, nil
+}
+
+// checkSize refuses a graph of too many nodes before any work is spent on them.
+func checkSize(s *shape, document value) *Fault {
+	var pointer string
+	switch s {
+	case graph:
+		pointer = "/nodes"
+	case definition:
+		pointer = "/graph/nodes"
+	case runRecord:
+		pointer = "/definition/graph/nodes"
+	default:
+		return nil
+	}
+	if count := document.At(pointer).Len(); count > MaxNodes {
+		return &Fault{Code: codeLimit, Path: pointer, Message: fmt.Sprintf("the graph has %d nodes, and the limit is %d", count, MaxNodes)}
+	}
+	return nil
 }

@@ -1,0 +1,44 @@
+# make test installs what it needs under .tools/, and then checks everything.
+
+TOOLS     := $(CURDIR)/.tools
+REFERENCE := $(TOOLS)/reference/bin
+LINT      := $(TOOLS)/lint/bin
+PYTHON    := $(shell git ls-files --cached --others --exclude-standard '*.py')
+FUZZTIME  ?= 30s
+
+.PHONY: build test lint tools differential fuzz bench generate clean
+
+build:
+	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/...
+
+test: lint
+	scripts/test.sh -race ./...
+
+lint: tools
+	go mod tidy -diff
+	go vet ./...
+	GOOS=darwin go vet ./...
+	GOOS=windows go vet ./...
+	$(LINT)/golangci-lint run ./...
+	scripts/lint-python.sh $(REFERENCE) $(PYTHON)
+
+tools:
+	@scripts/install-tools.sh $(TOOLS)
+
+# Every seed and mutation against the reference, where make test takes a sample.
+differential: tools
+	OPENVERIFY_DIFFERENTIAL=full go test -count=1 -timeout 60m -v ./internal/differential
+
+fuzz:
+	scripts/fuzz.sh $(FUZZTIME)
+
+bench: tools build
+	CGO_ENABLED=0 go build -o bin/ ./examples/stdio-provider
+	CGO_ENABLED=0 go run ./bench bin $(REFERENCE)
+	go test -run '^$$' -bench Scale -benchtime 3x .
+
+generate:
+	go test ./internal/protocol -run TestPublishedSchemasAreCurrent -update
+
+clean:
+	rm -rf bin $(TOOLS)

@@ -1,0 +1,67 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"log"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// used returns the CPU time, user and system, of every thread of this process
+// (so of the garbage collector too) and of the children that it has waited for.
+func used() (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		check(syscall.Getrusage(who, &usage))
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
+}
+
+func median(samples int, sample func() time.Duration) time.Duration {
+	times := make([]time.Duration, samples)
+	for i := range times {
+		times[i] = sample()
+	}
+	slices.Sort(times)
+	return times[samples/2]
+}
+
+// perCall returns the CPU time of one call, from nine batches of calls.
+func perCall(batch int, call func()) time.Duration {
+	return median(9, func() time.Duration {
+		before := used()
+		for range batch {
+			call()
+		}
+		return (used() - before) / time.Duration(batch)
+	})
+}
+
+// perProcess returns the CPU time of a command and the children that it waits
+// for. The command must end with the given exit code.
+func perProcess(samples, exitCode int, argv ...string) time.Duration {
+	return median(samples, func() time.Duration {
+		command := exec.Command(argv[0], argv[1:]...)
+		command.Stderr = os.Stderr
+		if _, err := command.Output(); command.ProcessState.ExitCode() != exitCode {
+			log.Fatalf("%v: expected exit code %d: %v", argv, exitCode, err)
+		}
+		return command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+	})
+}
+
+// reported returns the median of the seconds that a command prints as JSON.
+func reported(argv ...string) time.Duration {
+	command := exec.Command(argv[0], argv[1:]...)
+	command.Stderr = os.Stderr
+	var seconds []float64
+	check(json.Unmarshal(must(command.Output()), &seconds))
+	slices.Sort(seconds)
+	return time.Duration(seconds[len(seconds)/2] * float64(time.Second))
+}

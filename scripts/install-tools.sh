@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Installs the pinned tools that the tests need into the folder $1, with
+# whichever package manager is at hand. What is already there is kept.
+set -euo pipefail
+tools=$1
+
+golangci_lint=2.12.2
+python=3.13
+python_packages=('openverify[all]==0.1.1' 'ruff==0.17.8' 'pytest==9.2.0' 'ast-grep-cli==0.51.3' 'mypy==2.5.0')
+
+conda=$(command -v micromamba || command -v mamba || command -v conda || true)
+from_conda_forge() {
+  local prefix=$1
+  shift
+  "$conda" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
+}
+
+# install NAME PIN FUNCTION runs the function, unless NAME was installed with this pin.
+install() {
+  local prefix=$tools/$1
+  [[ $(cat "$prefix/.pin" 2>/dev/null) == "$2" ]] && return
+  echo "installing $2" >&2
+  rm -rf "$prefix"
+  "$3" "$prefix"
+  if [[ -d $prefix ]]; then echo "$2" >"$prefix/.pin"; fi
+}
+
+linter() {
+  if [[ -n $conda ]]; then
+    from_conda_forge "$1" "golangci-lint=$golangci_lint"
+  else
+    GOBIN=$1/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_lint"
+  fi
+}
+
+reference() {
+  if [[ -n $conda ]]; then
+    from_conda_forge "$1" "python=$python" pip
+  elif "python$python" -c '' 2>/dev/null; then
+    "python$python" -m venv "$1"
+  elif command -v uv >/dev/null; then
+    uv venv --quiet --seed --python "$python" "$1"
+  else
+    echo "the reference needs Python $python, micromamba, conda or uv; the tests that use it will be skipped" >&2
+    return
+  fi
+  "$1/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore "${python_packages[@]}"
+}
+
+mkdir -p "$tools"
+install lint "golangci-lint $golangci_lint" linter
+install reference "Python $python ${python_packages[*]}" reference

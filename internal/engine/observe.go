@@ -12,28 +12,18 @@ import (
 	"github.com/openverify/openverify/vcp"
 )
 
-// observe turns a reply into an observation that can stand in a record. What
-// could not stand there is dropped, and makes the call a failure.
+// observe turns a reply into an observation that can stand in a record.
 func (c *callee) observe(r reply, timeout time.Duration) protocol.Observation {
-	seen := protocol.Observation{Outputs: jsonvalue.Object()}
-	var badOutputs, badUsage, badEvidence error
-	switch outputs := r.response.Outputs; {
-	case outputs.Kind() != jsonvalue.KindObject:
-		badOutputs = fmt.Errorf("the outputs must be an object, and are %s", outputs.Kind())
-	case outputs.Depth() > protocol.MaxValueDepth+1:
-		badOutputs = fmt.Errorf("an output is nested deeper than the limit of %d levels", protocol.MaxValueDepth)
-	default:
-		seen.Outputs = outputs
-	}
-	seen.Usage, badUsage = recordableUsage(r.response.Usage)
-	seen.Evidence, badEvidence = recordableEvidence(r.response.Evidence)
-
-	switch malformed := cmp.Or(badOutputs, badUsage, badEvidence); {
+	seen, malformed := recordable(r.response)
+	switch {
 	case r.late:
 		seen.ErrorCode, seen.ErrorMessage = CodeTimeout, fmt.Sprintf("the call took longer than %s", timeout)
+		if code, message := classify(r.err); code == CodeTimeout { // a program's last words, which may say why
+			seen.ErrorMessage += ": " + message
+		}
 	case r.err != nil:
 		code, message := classify(r.err)
-		if code == protocol.InvalidProviderOutput && badOutputs == nil {
+		if code == protocol.InvalidProviderOutput && malformed == nil {
 			seen.OutputError = message
 		} else {
 			seen.ErrorCode, seen.ErrorMessage = code, message
@@ -48,6 +38,31 @@ func (c *callee) observe(r reply, timeout time.Duration) protocol.Observation {
 	return seen
 }
 
+// recordable takes a response in the order that a program would send it:
+// evidence, usage, outputs. It stops at the first part that is malformed, and
+// keeps what came before.
+func recordable(response provider.Response) (seen protocol.Observation, err error) {
+	seen = protocol.Observation{Outputs: jsonvalue.Object(), Usage: jsonvalue.Object()}
+	if seen.Evidence, err = recordableEvidence(response.Evidence); err != nil {
+		return seen, err
+	}
+	if len(response.Usage) > 0 {
+		observation, err := vcp.ToValue(vcp.Observation{Outputs: seen.Outputs, Usage: response.Usage})
+		if err != nil {
+			return seen, fmt.Errorf("the usage is invalid: %w", err)
+		}
+		seen.Usage = observation.Get("usage")
+	}
+	if kind := response.Outputs.Kind(); kind != jsonvalue.KindObject {
+		return seen, fmt.Errorf("the outputs must be an object, and are %s", kind)
+	}
+	if response.Outputs.Depth() > protocol.MaxValueDepth+1 {
+		return seen, fmt.Errorf("an output is nested deeper than the limit of %d levels", protocol.MaxValueDepth)
+	}
+	seen.Outputs = response.Outputs
+	return seen, nil
+}
+
 func classify(err error) (code, message string) {
 	if coded, ok := errors.AsType[*provider.Error](err); ok && coded != nil {
 		code, message = coded.Code, coded.Message
@@ -55,17 +70,6 @@ func classify(err error) (code, message string) {
 		message = fmt.Sprint(err) // which survives an Error method that panics
 	}
 	return cmp.Or(code, provider.CodeComputation), cmp.Or(message, "the provider failed without saying why")
-}
-
-func recordableUsage(usage vcp.Usage) (jsonvalue.Value, error) {
-	if len(usage) == 0 {
-		return jsonvalue.Object(), nil
-	}
-	observation, err := vcp.ToValue(vcp.Observation{Outputs: jsonvalue.Object(), Usage: usage})
-	if err != nil {
-		return jsonvalue.Object(), fmt.Errorf("the usage is invalid: %w", err)
-	}
-	return observation.Get("usage"), nil
 }
 
 func recordableEvidence(evidence []vcp.Evidence) (jsonvalue.Value, error) {

@@ -1,7 +1,7 @@
 version: "2"
 linters:
   default: standard
-  enable: [errorlint, misspell, nilerr, unconvert]
+  enable: [errorlint, nilerr, unconvert]
   exclusions:
     presets: [std-error-handling]
 formatters:

@@ -29,7 +29,8 @@ var emptyObject = &object{depth: 1}
 // out, and of two with the same key the later wins. It is quickest when the
 // keys come sorted.
 func Object(members ...Member) Value {
-	own := make([]Member, 0, len(members))
+	var room [12]Member
+	own := room[:0]
 	for _, m := range members {
 		if !m.Value.IsZero() {
 			own = append(own, Member{repairText(m.Key), m.Value})
@@ -52,8 +53,8 @@ func Object(members ...Member) Value {
 	return v
 }
 
-// newObject takes ownership of members. If a key is repeated it leaves them as
-// they are and returns the index of a repeat; otherwise repeated is -1.
+// newObject copies members. If a key is repeated it returns the index of a
+// repeat; otherwise repeated is -1.
 func newObject(members []Member) (v Value, repeated int) {
 	if len(members) == 0 {
 		return Value{v: emptyObject}, -1
@@ -63,8 +64,10 @@ func newObject(members []Member) (v Value, repeated int) {
 		depth = max(depth, members[i].Value.Depth())
 		sorted = sorted && (i == 0 || members[i-1].Key < members[i].Key)
 	}
-	if sorted {
-		return Value{v: &object{members: members, depth: int32(depth + 1)}}, -1
+	o := allocate(len(members))
+	if o.depth = int32(depth + 1); sorted {
+		copy(o.members, members)
+		return Value{v: o}, -1
 	}
 
 	var small [16]int32
@@ -73,15 +76,40 @@ func newObject(members []Member) (v Value, repeated int) {
 		byKey = append(byKey, int32(i))
 	}
 	slices.SortFunc(byKey, func(a, b int32) int { return strings.Compare(members[a].Key, members[b].Key) })
-	o := &object{members: make([]Member, len(members)), order: make([]int32, len(members)), depth: int32(depth + 1)}
+	order := make([]int32, len(members))
 	for rank, given := range byKey {
 		if rank > 0 && members[given].Key == o.members[rank-1].Key {
 			return Value{}, int(max(given, byKey[rank-1]))
 		}
-		o.members[rank] = members[given]
-		o.order[given] = int32(rank)
+		o.members[rank], order[given] = members[given], int32(rank)
 	}
+	o.order = order
 	return Value{v: o}, -1
+}
+
+// allocate makes an object and its members in one piece if they are few, as
+// most are.
+func allocate(size int) *object {
+	switch size {
+	case 1:
+		return together(func(room *[1]Member) []Member { return room[:] })
+	case 2:
+		return together(func(room *[2]Member) []Member { return room[:] })
+	case 3:
+		return together(func(room *[3]Member) []Member { return room[:] })
+	case 4:
+		return together(func(room *[4]Member) []Member { return room[:] })
+	}
+	return &object{members: make([]Member, size)}
+}
+
+func together[Room any](slice func(*Room) []Member) *object {
+	both := new(struct {
+		object
+		room Room
+	})
+	both.members = slice(&both.room)
+	return &both.object
 }
 
 // Get returns the value of an object's member, or the absent Value.

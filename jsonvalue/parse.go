@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -23,7 +24,9 @@ const (
 // A number with neither fraction nor exponent is kept exactly; any other
 // becomes the nearest float64. The result does not refer to data.
 func Parse(data []byte) (Value, error) {
-	p := parser{src: string(data)}
+	p := parsers.Get().(*parser)
+	defer p.release()
+	p.src = string(data)
 	v := p.document()
 	if p.err != nil {
 		p.err.Line, p.err.Column = position(p.src, p.err.Offset)
@@ -48,6 +51,20 @@ type parser struct {
 
 	err   *SyntaxError
 	trail []string // the way from the error up to the root
+}
+
+// Parsers are reused for their stacks, which would otherwise be a third of what
+// a small document allocates.
+var parsers = sync.Pool{New: func() any { return new(parser) }}
+
+func (p *parser) release() {
+	if cap(p.items)+cap(p.members) > 256 {
+		return
+	}
+	clear(p.items[:cap(p.items)])
+	clear(p.members[:cap(p.members)])
+	*p = parser{items: p.items[:0], members: p.members[:0], keyAt: p.keyAt[:0]}
+	parsers.Put(p)
 }
 
 func (p *parser) fail(format string, args ...any) Value {
@@ -193,7 +210,7 @@ func (p *parser) object() Value {
 		p.members = append(p.members, Member{key, value})
 		p.keyAt = append(p.keyAt, at)
 	}
-	v, repeated := newObject(slices.Clone(p.members[base:]))
+	v, repeated := newObject(p.members[base:])
 	if repeated >= 0 && p.err == nil {
 		key := p.members[base+repeated].Key
 		p.pos, p.trail = p.keyAt[base+repeated], append(p.trail, key)

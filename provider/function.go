@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/openverify/openverify/internal/structs"
@@ -31,13 +32,14 @@ func New[Input, Config, Output any](name string, fn func(context.Context, Input,
 	if !versioned {
 		version = "1"
 	}
+	schema, unwanted := inputSchema(reflect.TypeFor[Input]())
 	prepare := func(rawConfig jsonvalue.Value) (Operation, error) {
 		config, err := decode[Config](rawConfig)
 		if err != nil {
 			return Operation{}, fmt.Errorf("reading the config: %w", err)
 		}
 		return Operation{Call: func(ctx context.Context, rawInput jsonvalue.Value) (Response, error) {
-			input, err := decode[Input](rawInput)
+			input, err := decode[Input](without(rawInput, unwanted))
 			if err != nil {
 				return Response{}, fmt.Errorf("reading the inputs: %w", err)
 			}
@@ -51,9 +53,24 @@ func New[Input, Config, Output any](name string, fn func(context.Context, Input,
 	}
 	return Provider{ID: id, Version: version, Capabilities: []Capability{{
 		ID: id, Version: version, Prepare: prepare,
-		InputSchema:  inputSchema(reflect.TypeFor[Input]()),
+		InputSchema:  schema,
 		ConfigSchema: schemaOf(reflect.TypeFor[Config](), nil),
 	}}}
+}
+
+// without drops members that would only be encoded to be skipped.
+func without(object jsonvalue.Value, keys []string) jsonvalue.Value {
+	if keys == nil {
+		return object
+	}
+	var room [8]jsonvalue.Member
+	kept := room[:0]
+	for key, member := range object.Members() {
+		if !slices.Contains(keys, key) {
+			kept = append(kept, jsonvalue.Pair(key, member))
+		}
+	}
+	return jsonvalue.Object(kept...)
 }
 
 func decode[T any](v jsonvalue.Value) (decoded T, err error) {

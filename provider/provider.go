@@ -60,10 +60,16 @@ type Operation struct {
 	// does not wait for one that does not.
 	Call func(ctx context.Context, input jsonvalue.Value) (Response, error)
 
-	// Inline promises that Call never waits and checks ctx during long work. It
-	// then runs on the goroutine of the run itself, which is much cheaper, but
-	// holds up the other nodes and cannot be abandoned.
+	// The two promises below spare a call its own goroutine, which is most of the
+	// cost of a quick one. A call that breaks either can hang its run.
+
+	// Inline promises that Call never waits, and checks ctx during long work. It
+	// always runs on the goroutine of the run, so other nodes start after it.
 	Inline bool
+
+	// Prompt promises that Call returns soon after ctx is done. It runs on the
+	// goroutine of the run whenever no other node could run beside it.
+	Prompt bool
 }
 
 // Response is what a call produced. Evidence and Usage are recorded even when

@@ -10,19 +10,20 @@ import (
 	"github.com/openverify/openverify/jsonvalue"
 )
 
-// inputSchema is schemaOf, with room for what every evaluator is given.
-func inputSchema(t reflect.Type) jsonvalue.Value {
-	schema := schemaOf(t, nil)
+// inputSchema is schemaOf, with room for what every evaluator is given. It also
+// returns those of these inputs that t has no field for.
+func inputSchema(t reflect.Type) (schema jsonvalue.Value, unwanted []string) {
+	schema = schemaOf(t, nil)
 	properties := schema.Get("properties")
 	if properties.IsZero() {
-		return schema
+		return schema, nil
 	}
 	for _, name := range []string{"subject", "criterion", "members"} {
 		if !properties.Has(name) {
-			properties = properties.With(name, jsonvalue.Bool(true))
+			properties, unwanted = properties.With(name, jsonvalue.Bool(true)), append(unwanted, name)
 		}
 	}
-	return schema.With("properties", properties)
+	return schema.With("properties", properties), unwanted
 }
 
 // schemaOf returns a schema for the JSON that decodes into t with nothing

@@ -77,8 +77,8 @@ func (c *callee) start(ctx context.Context, input jsonvalue.Value, timeout time.
 
 var errGoexit = errors.New("the provider ended its goroutine without returning")
 
-// lazyDeadline is the context of an inline call. Such a call polls Err and
-// does not wait, so no timer is set unless it asks for Done after all.
+// lazyDeadline is the context of a call on the run's own goroutine. Most of
+// those only poll Err, so no timer is set until one asks for Done.
 type lazyDeadline struct {
 	context.Context
 	deadline time.Time
@@ -95,22 +95,36 @@ func (c *lazyDeadline) Deadline() (time.Time, bool) {
 	return c.deadline, true
 }
 
-func (c *lazyDeadline) Done() <-chan struct{} {
+func (c *lazyDeadline) arm() context.Context {
 	c.once.Do(func() { c.timed, c.cancel = context.WithDeadline(c.Context, c.deadline) })
-	return c.timed.Done()
+	return c.timed
 }
+
+func (c *lazyDeadline) Done() <-chan struct{} { return c.arm().Done() }
+
+// Value goes through the timed context, which is how package context finds the
+// cause, and attaches a child without starting a goroutine.
+func (c *lazyDeadline) Value(key any) any { return c.arm().Value(key) }
 
 func (c *lazyDeadline) Err() error {
 	if c.Context.Err() == nil && time.Until(c.deadline) > 0 {
 		return nil
 	}
 	<-c.Done()
-	return c.timed.Err()
+	return c.arm().Err()
 }
+
+// ended is what a lazyDeadline that was never armed becomes when its call is over.
+var ended = func() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}()
 
 func (c *callee) callInline(ctx context.Context, input jsonvalue.Value, timeout time.Duration) (r reply) {
 	lazy := &lazyDeadline{Context: ctx, deadline: time.Now().Add(timeout)}
 	r.response, r.err = c.call(lazy, input)
+	lazy.once.Do(func() { lazy.timed = ended })
 	if lazy.cancel != nil {
 		lazy.cancel()
 	}

@@ -16,7 +16,6 @@ type fixedParts struct {
 	definition []byte
 	subject    []byte
 	byID       []int // the steps, sorted by id as the keys of a map are
-	size       int   // a guess at the length of a record
 }
 
 type fixedNode struct {
@@ -38,7 +37,7 @@ type fixedPort struct {
 func encodeString(s string) []byte { return jsonvalue.String(s).AppendJSON(nil) }
 
 func (p *Plan) encodeFixedParts(definition []byte) {
-	p.fixed = fixedParts{definition: definition, subject: p.def.Value.Get("subject").AppendJSON(nil), size: 4*len(definition) + 2048}
+	p.fixed = fixedParts{definition: definition, subject: p.def.Value.Get("subject").AppendJSON(nil)}
 	for place := range p.steps {
 		p.fixed.byID = append(p.fixed.byID, place)
 		p.steps[place].fixed = p.encodeNode(&p.steps[place])

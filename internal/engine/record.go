@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/openverify/openverify/internal/protocol"
@@ -20,9 +19,16 @@ const (
 // vcp.Serialize would give, but written directly. It fails only if the record
 // would be too large for a validator to read.
 func (t *Trace) AppendRecord(dst []byte) ([]byte, error) {
-	fixed := &t.plan.fixed
-	w := writer{Trace: t, buf: slices.Grow(dst, fixed.size), limit: len(dst) + protocol.MaxDocumentBytes, results: make([]span, len(t.nodes))}
+	w := newWriter(t)
+	defer w.release()
+	if w.record(); w.full() {
+		return dst, &vcp.Error{Code: vcp.CodeLimitExceeded, Message: fmt.Sprintf("the record would be larger than the limit of %d bytes", protocol.MaxDocumentBytes)}
+	}
+	return w.appendTo(dst), nil
+}
 
+func (w *writer) record() {
+	t, fixed := w.Trace, &w.plan.fixed
 	w.text(`{"admission":`).value(t.admission())
 	w.optional(`,"cancellation":`, t.cancellation)
 	w.text(`,"definition":`).bytes(fixed.definition)
@@ -52,11 +58,6 @@ func (t *Trace) AppendRecord(dst []byte) ([]byte, error) {
 	w.text(`","run_inputs":`).value(t.request.Inputs)
 	w.text(`,"started_at":`).time(0)
 	w.text(`,"subject":`).bytes(fixed.subject).text("}")
-
-	if w.full() {
-		return dst, &vcp.Error{Code: vcp.CodeLimitExceeded, Message: fmt.Sprintf("the record would be larger than the limit of %d bytes", protocol.MaxDocumentBytes)}
-	}
-	return w.buf, nil
 }
 
 func (w *writer) extension() {
@@ -170,7 +171,9 @@ func (w *writer) observation(place int) {
 		w.text(`"error":`).failure(n.seen.ErrorCode, n.seen.ErrorMessage).text(",")
 	}
 	w.text(`"evidence":`).value(n.seen.Evidence).text(`,"outputs":`)
-	if outputs := n.seen.Outputs; outputs.Len() == 1 && !n.Result.IsZero() && outputs.Get("result").Equal(n.Result) {
+	// Equal is enough to share the bytes, unless the normal form has turned a 1 into 1.0.
+	hasNumbers := n.Result.Has("score") || n.Result.Get("usage").Len() > 0
+	if outputs := n.seen.Outputs; outputs.Len() == 1 && !n.Result.IsZero() && !hasNumbers && outputs.Get("result").Equal(n.Result) {
 		w.text(`{"result":`).result(place).text("}")
 	} else {
 		w.value(outputs)

@@ -71,7 +71,8 @@ func (s *scheduler) start(ctx context.Context, place int) {
 
 	n.called = true
 	s.emit(NodeStarted, place)
-	if st.operation.Inline {
+	alone := s.inFlight == 0 && (s.plan.options.Concurrency == 1 || !s.mayStart())
+	if st.operation.Inline || st.operation.Prompt && alone {
 		r := st.callInline(ctx, n.inputs.values, s.plan.options.Timeout)
 		r.place = place
 		s.receive(ctx, r)

@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"sync"
 	"time"
 
+	"github.com/openverify/openverify/internal/protocol"
 	"github.com/openverify/openverify/jsonvalue"
 )
 
@@ -11,7 +13,6 @@ import (
 type writer struct {
 	*Trace
 	buf     []byte
-	limit   int    // past this length the record is lost, so large parts are left out
 	results []span // where each node's Result was first written
 
 	second     int64 // the second that secondText spells
@@ -21,7 +22,34 @@ type writer struct {
 // A span is a part of buf.
 type span struct{ start, end int }
 
-func (w *writer) full() bool { return len(w.buf) > w.limit }
+// Writers are reused, so that a record costs one allocation of just its size.
+// One that has grown past maxPooled gives its buffer away instead.
+var writers = sync.Pool{New: func() any { return new(writer) }}
+
+const maxPooled = 1 << 20
+
+func newWriter(t *Trace) *writer {
+	w := writers.Get().(*writer)
+	*w = writer{Trace: t, buf: w.buf[:0], results: append(w.results[:0], make([]span, len(t.nodes))...)}
+	return w
+}
+
+func (w *writer) appendTo(dst []byte) []byte {
+	if dst == nil && cap(w.buf) > maxPooled {
+		return w.buf
+	}
+	return append(dst, w.buf...)
+}
+
+func (w *writer) release() {
+	if w.Trace = nil; cap(w.buf) <= maxPooled {
+		writers.Put(w)
+	}
+}
+
+// full reports that the record is too large. It is then lost, so the parts that
+// could be large are left out.
+func (w *writer) full() bool { return len(w.buf) > protocol.MaxDocumentBytes }
 
 func (w *writer) text(s string) *writer {
 	w.buf = append(w.buf, s...)

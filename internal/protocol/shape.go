@@ -237,49 +237,59 @@ func (s *shape) normalizeObject(v value) (value, *Fault) {
 	if v.Kind() != jsonvalue.KindObject {
 		return value{}, expected("an object", v)
 	}
-	var room [20]jsonvalue.Member
-	members := room[:0]
-	known, dirty, missing := 0, false, ""
+	var changes []jsonvalue.Member // an absent value removes its field
+	known, missing := 0, ""
 	for i := range s.fields {
 		f := &s.fields[i]
-		member := v.Get(f.name)
-		if !member.IsZero() {
-			known++
+		var member value
+		if known < v.Len() {
+			member = v.Get(f.name)
 		}
-		switch {
-		case member.IsZero() && f.use == defaulted:
-			member, dirty = f.shape.empty(), true
-		case member.IsZero():
-			if missing == "" && (f.use == required || f.use == observed) {
+		if member.IsZero() {
+			if f.use == defaulted {
+				changes = append(changes, jsonvalue.Pair(f.name, f.shape.empty()))
+			} else if missing == "" && (f.use == required || f.use == observed) {
 				missing = f.name
 			}
 			continue
-		case f.use == nullable && member.Kind() == jsonvalue.KindNull:
-			dirty = true
-			continue
-		default:
-			changed, fault := f.shape.normalize(member)
-			if fault != nil {
-				if f.use == nullable {
-					fault.wirePath = ""
-				}
-				return value{}, fault.in(f.name)
-			}
-			if !changed.IsZero() {
-				member, dirty = changed, true
-			}
 		}
-		members = append(members, jsonvalue.Pair(f.name, member))
+		if known++; f.use == nullable && member.Kind() == jsonvalue.KindNull {
+			changes = append(changes, jsonvalue.Pair(f.name, value{}))
+			continue
+		}
+		changed, fault := f.shape.normalize(member)
+		if fault != nil {
+			if f.use == nullable {
+				fault.wirePath = ""
+			}
+			return value{}, fault.in(f.name)
+		}
+		if !changed.IsZero() {
+			changes = append(changes, jsonvalue.Pair(f.name, changed))
+		}
 	}
 	switch {
 	case known < v.Len():
 		return value{}, s.unknownField(v)
 	case missing != "":
 		return value{}, structuref("%s needs the field %q", s.name, missing)
-	case dirty:
-		return jsonvalue.Object(members...), nil
+	case changes == nil:
+		return value{}, nil
 	}
-	return value{}, nil
+	return s.rebuild(v, changes), nil
+}
+
+// rebuild applies changes, which are in the order of the fields, to an object.
+func (s *shape) rebuild(v value, changes []jsonvalue.Member) value {
+	members := make([]jsonvalue.Member, len(s.fields))
+	for i, f := range s.fields {
+		if len(changes) > 0 && changes[0].Key == f.name {
+			members[i], changes = changes[0], changes[1:]
+		} else {
+			members[i] = jsonvalue.Pair(f.name, v.Get(f.name))
+		}
+	}
+	return jsonvalue.Object(members...)
 }
 
 func (s *shape) empty() value {

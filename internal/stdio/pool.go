@@ -92,7 +92,7 @@ func (p *program) offer(c *contract.Capability) provider.Capability {
 			if config.IsZero() {
 				config = jsonvalue.Object()
 			}
-			return provider.Operation{Call: func(ctx context.Context, input jsonvalue.Value) (provider.Response, error) {
+			return provider.Operation{Prompt: true, Call: func(ctx context.Context, input jsonvalue.Value) (provider.Response, error) {
 				return p.call(ctx, c, input, config)
 			}}, nil
 		},

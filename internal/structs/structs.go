@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/openverify/openverify/internal/protocol"
 	"github.com/openverify/openverify/jsonvalue"
@@ -76,22 +77,50 @@ func encodeMap(rv reflect.Value) (jsonvalue.Value, error) {
 }
 
 func encodeStruct(rv reflect.Value) (jsonvalue.Value, error) {
-	members := make([]jsonvalue.Member, 0, rv.NumField())
-	for field, member := range rv.Fields() {
-		if field.Type == reflect.TypeFor[Marked]() {
-			members = append(members, jsonvalue.Pair("protocol", jsonvalue.String(protocol.Marker)))
+	var room [20]jsonvalue.Member
+	members := room[:0]
+	for _, f := range fieldsOf(rv.Type()) {
+		member := rv.Field(f.index)
+		if f.name == markerName {
+			members = append(members, jsonvalue.Pair(f.name, marker))
+		} else if !f.optional || !member.IsZero() {
+			v, err := encode(member)
+			if err != nil {
+				return jsonvalue.Value{}, fmt.Errorf("%s: %w", f.name, err)
+			}
+			members = append(members, jsonvalue.Pair(f.name, v))
 		}
-		name, optional := strings.CutSuffix(field.Tag.Get("json"), ",omitzero")
-		if name == "" || optional && member.IsZero() {
-			continue
-		}
-		v, err := encode(member)
-		if err != nil {
-			return jsonvalue.Value{}, fmt.Errorf("%s: %w", name, err)
-		}
-		members = append(members, jsonvalue.Pair(name, v))
 	}
 	return jsonvalue.Object(members...), nil
+}
+
+const markerName = "protocol"
+
+var marker = jsonvalue.String(protocol.Marker)
+
+type field struct {
+	index    int
+	name     string
+	optional bool
+}
+
+var fieldsByType sync.Map
+
+// fieldsOf reads the tags of a struct type, once.
+func fieldsOf(t reflect.Type) []field {
+	if known, ok := fieldsByType.Load(t); ok {
+		return known.([]field)
+	}
+	var fields []field
+	for i := range t.NumField() {
+		name, optional := strings.CutSuffix(t.Field(i).Tag.Get("json"), ",omitzero")
+		if t.Field(i).Type == reflect.TypeFor[Marked]() {
+			name = markerName
+		}
+		fields = append(fields, field{i, name, optional})
+	}
+	fieldsByType.Store(t, fields)
+	return fields
 }
 
 // Decode returns the T for a value whose structure is known to be that of a T.
@@ -136,9 +165,9 @@ func decode(v jsonvalue.Value, rv reflect.Value) {
 			rv.SetMapIndex(reflect.ValueOf(key), item)
 		}
 	case reflect.Struct:
-		for field, member := range rv.Fields() {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-				decode(v.Get(name), member)
+		for _, f := range fieldsOf(rv.Type()) {
+			if f.name != markerName {
+				decode(v.Get(f.name), rv.Field(f.index))
 			}
 		}
 	}

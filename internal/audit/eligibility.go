@@ -44,11 +44,11 @@ func (c *course) reach(n *node) (interrupted bool) {
 }
 
 // pass takes in what a node's outcome means for those after it.
-func (c *course) pass(g graph, n *node, interrupted bool) {
+func (c *course) pass(n *node, interrupted bool) {
 	c.cancelled = c.cancelled || interrupted
 	switch kind := n.outcome.decision.Get("kind").Text(); {
 	case kind == "ROUTE":
-		g.route(n, n.outcome.decision.Get("destination").Text())
+		route(n, n.outcome.decision.Get("destination").Text())
 	case c.stopped == "":
 		c.stopped = decisionReasons[kind]
 	}

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"container/heap"
+	"slices"
 
 	"github.com/openverify/openverify/jsonvalue"
 )
@@ -98,36 +99,34 @@ func (r *readyNodes) Pop() any {
 }
 
 // route excludes all that the control's other successors reach, except what the
-// destination reaches too. It stops once the branches have joined, so that a
-// long chain of routes does not cost a walk of the whole graph each.
-func (g graph) route(control *node, destination string) {
-	kept := map[*node]bool{} // for each node reached: does the destination reach it?
-	open := 0                // nodes reached, not kept, and not yet visited
-	reach := func(n *node, keep bool) {
-		was, seen := kept[n]
-		switch {
-		case !seen && !keep:
-			open++
-		case seen && !was && keep:
-			open--
-		}
-		kept[n] = was || keep
+// destination reaches too. It looks outward from the destination only as far as
+// it must, so that a long chain of routes does not cost a walk of the graph each.
+func route(control *node, destination string) {
+	chosen := control // a destination that is no successor is a finding of its own, and spares all
+	if i := slices.IndexFunc(control.successors, func(n *node) bool { return n.id == destination }); i >= 0 {
+		chosen = control.successors[i]
 	}
-	for _, n := range control.successors {
-		reach(n, n.id == destination)
-	}
-	for i := control.position + 1; open > 0; i++ {
-		n := g.sequence[i]
-		keep, seen := kept[n]
-		if !seen {
+	kept, horizon := map[*node]bool{chosen: true}, []*node{chosen}
+	seen := map[*node]bool{}
+	for pending := slices.Clone(control.successors); len(pending) > 0; pending = pending[1:] {
+		n := pending[0]
+		if seen[n] {
 			continue
 		}
-		if !keep {
-			n.excluded = true
-			open--
+		seen[n] = true
+		// The destination can reach n only through a predecessor that does not come before it.
+		if slices.ContainsFunc(n.predecessors, func(p *node) bool { return p.position >= chosen.position && (kept[p] || !seen[p]) }) {
+			for ; !kept[n] && len(horizon) > 0; horizon = horizon[1:] {
+				for _, next := range horizon[0].successors {
+					if !kept[next] {
+						kept[next], horizon = true, append(horizon, next)
+					}
+				}
+			}
 		}
-		for _, next := range n.successors {
-			reach(next, keep)
+		if !kept[n] {
+			n.excluded = true
+			pending = append(pending, n.successors...)
 		}
 	}
 }

@@ -40,7 +40,7 @@ func (a *auditor) checkNode(n *node, course *course) {
 	n.inputs, blocked = a.checkInputs(n.pointer, n.spec, n.record)
 	interrupted := course.reach(n)
 	n.outcome = a.checkOutcome(n, a.obstacle(n, course, blocked), interrupted)
-	course.pass(a.graph, n, interrupted)
+	course.pass(n, interrupted)
 
 	a.expect(CodeLineage, jsonvalue.Pointer("final_results", n.id), a.finalResult(n), n.outcome.result, "the node's record")
 }

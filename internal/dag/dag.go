@@ -2,6 +2,8 @@
 // numbers from 0. Nothing in it recurses, so a long chain costs no stack.
 package dag
 
+import "slices"
+
 // Graph lists the successors of each node.
 type Graph [][]int
 
@@ -35,47 +37,58 @@ func (g Graph) Order() []int {
 	return order
 }
 
-// OnlyBeyond returns the nodes that can be reached from one of starts, those
-// included, but not from chosen. rank gives each node's place in [Graph.Order].
+// Ranked is a graph without cycles, with what its routes are worked out from.
+type Ranked struct {
+	successors, predecessors Graph
+	order, rank              []int
+}
+
+// Rank prepares a graph for [Ranked.OnlyBeyond]. order is the result of [Graph.Order].
+func (g Graph) Rank(order []int) *Ranked {
+	r := &Ranked{successors: g, predecessors: make(Graph, len(g)), order: order, rank: make([]int, len(g))}
+	for place, node := range order {
+		r.rank[node] = place
+		for _, next := range g[node] {
+			r.predecessors[next] = append(r.predecessors[next], node)
+		}
+	}
+	return r
+}
+
+// OnlyBeyond returns the nodes that fork leads to and that chosen, one of its
+// successors, neither is nor leads to.
 //
-// It advances both searches in that order and stops once the first has nowhere
-// left to go, so branches that soon end or rejoin cost little in a long graph.
-func (g Graph) OnlyBeyond(rank, starts []int, chosen int) (nodes []int) {
-	type visit struct {
-		node       int
-		fromChosen bool
-	}
-	var (
-		frontier Queue // of ranks
-		pending  = map[int]visit{}
-		open     int // pending nodes that chosen has not reached
-	)
-	reach := func(node int, fromChosen bool) {
-		before, met := pending[rank[node]]
-		switch {
-		case !met:
-			frontier = frontier.Push(rank[node])
-			if !fromChosen {
-				open++
+// Its cost follows the branches that are cut, not the rest of the graph: it
+// searches from chosen only for a node that has a way in from there at all, and
+// only until it finds that node.
+func (r *Ranked) OnlyBeyond(fork, chosen int) (nodes []int) {
+	spared, frontier := map[int]bool{chosen: true}, []int{chosen}
+	leadsTo := func(node int) bool {
+		for ; !spared[node] && len(frontier) > 0; frontier = frontier[1:] {
+			for _, next := range r.successors[frontier[0]] {
+				if !spared[next] {
+					spared[next], frontier = true, append(frontier, next)
+				}
 			}
-		case fromChosen && !before.fromChosen:
-			open--
 		}
-		pending[rank[node]] = visit{node, fromChosen || before.fromChosen}
+		return spared[node]
 	}
-	reach(chosen, true)
-	for _, start := range starts {
-		reach(start, false)
-	}
-	for open > 0 {
-		v := pending[frontier[0]]
-		frontier = frontier.Pop()
-		if !v.fromChosen {
-			nodes = append(nodes, v.node)
-			open--
+	cut, queued := map[int]bool{}, map[int]bool{chosen: true}
+	var candidates Queue // of ranks, so that a node comes after those of its predecessors that are cut
+	queue := func(from int) {
+		for _, next := range r.successors[from] {
+			if !queued[next] {
+				queued[next], candidates = true, candidates.Push(r.rank[next])
+			}
 		}
-		for _, next := range g[v.node] {
-			reach(next, v.fromChosen)
+	}
+	for queue(fork); len(candidates) > 0; {
+		node := r.order[candidates[0]]
+		candidates = candidates.Pop()
+		open := slices.ContainsFunc(r.predecessors[node], func(p int) bool { return r.rank[p] >= r.rank[chosen] && !cut[p] })
+		if !open || !leadsTo(node) {
+			cut[node], nodes = true, append(nodes, node)
+			queue(node)
 		}
 	}
 	return nodes

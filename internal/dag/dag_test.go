@@ -71,13 +71,10 @@ func TestConnectedAgreesWithASearch(t *testing.T) {
 
 func TestOnlyBeyondAgreesWithASearch(t *testing.T) {
 	g := randomGraph()
-	rank := make([]int, len(g))
-	for place, node := range g.Order() {
-		rank[node] = place
-	}
-	for _, starts := range g {
+	ranked := g.Rank(g.Order())
+	for fork, starts := range g {
 		for _, chosen := range starts {
-			got := g.OnlyBeyond(rank, starts, chosen)
+			got := ranked.OnlyBeyond(fork, chosen)
 			all, spared := search(g, starts...), search(g, chosen)
 			for node := range g {
 				if want := all[node] && !spared[node]; slices.Contains(got, node) != want {

@@ -10,9 +10,6 @@ import (
 // loadGraph applies the rules of a graph and leaves it in l.graph.
 func (l *loader) loadGraph(v value) *Fault {
 	nodes := v.Get("nodes")
-	if nodes.Len() > MaxNodes {
-		return faultf(codeLimit, "the graph has %d nodes, and the limit is %d", nodes.Len(), MaxNodes).in("nodes")
-	}
 	g := &Graph{
 		Nodes:      make([]Node, nodes.Len()),
 		Successors: make(dag.Graph, nodes.Len()),
@@ -44,10 +41,7 @@ func (l *loader) loadGraph(v value) *Fault {
 		i := g.nodeOnCycle()
 		return faultf(codeGraphUnsupported, "the edges form a cycle through node %q", g.Nodes[i].ID).in("nodes", i)
 	}
-	g.rank = make([]int, len(g.Order))
-	for place, i := range g.Order {
-		g.rank[i] = place
-	}
+	g.ranked = g.Successors.Rank(g.Order)
 	g.findDistantAncestors()
 
 	for i := range g.Nodes {

@@ -50,7 +50,7 @@ type Graph struct {
 	Successors dag.Graph
 	Order      []int // the sequential order
 
-	rank    []int // the place of each node in Order
+	ranked  *dag.Ranked
 	byID    map[string]int
 	edges   map[dag.Pair]bool
 	distant map[dag.Pair]bool // ancestors that are read from beyond one edge
@@ -152,7 +152,7 @@ func (n *Node) Reads(yield func(node int, output *Output) bool) {
 // Exclusions returns the nodes that a control node cuts off by routing to one
 // of its successors: all that only its other successors lead to.
 func (g *Graph) Exclusions(control int, destination string) []int {
-	return g.Successors.OnlyBeyond(g.rank, g.Successors[control], g.byID[destination])
+	return g.ranked.OnlyBeyond(control, g.byID[destination])
 }
 
 // Calls yields each custom policy and each node, with its JSON Pointer.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -64,7 +65,7 @@ func Main() int {
 		return s.exit
 	case misused || !s.began:
 		if command.Name() == "run" {
-			retireRecord(outputNamedIn(os.Args[1:]))
+			err = errors.Join(err, retireRecord(outputNamedIn(os.Args[1:])))
 		}
 		s.note(fmt.Sprintf("usage: %s\n%sRun '%s --help' for more.\n", command.UseLine(), s.stderr.Error(err), command.CommandPath()))
 	case s.stderr.terminal && !s.json:
@@ -119,12 +120,12 @@ func version() string {
 }
 
 // interruptible returns a context that Ctrl-C ends, so that child processes can
-// be ended and the record written. Until it is called, and after the first
-// signal, a signal ends the program at once.
+// be ended and the record written. That takes under a second, and a second
+// signal does not cut it short, since the children would be left running.
 func interruptible() (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
+	// Asking for a signal would undo nohup.
+	signals := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored)
+	return signal.NotifyContext(context.Background(), append(signals, syscall.SIGTERM, syscall.SIGQUIT)...)
 }
 
 func (s *session) addConfigFlag(command *cobra.Command) {

@@ -4,81 +4,78 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
+
+	"github.com/openverify/openverify/internal/protocol"
+	"github.com/openverify/openverify/internal/textfile"
 )
 
-// An outputFile is the file of --output. It is emptied before the run, so that
-// whatever becomes of this run, an earlier one's pass cannot be read as its
-// result. A nil outputFile does nothing.
-type outputFile struct {
-	file           *os.File
-	created, saved bool
-}
+// The file of --output is handled in three steps. A record that it holds is
+// retired first, so that whatever becomes of this run, an earlier pass cannot be
+// read as its result. Just before the run, it is checked that the file can be
+// written. Anything else in it stays until there is a new record to put there.
 
-// claimOutput empties or creates the file, unless it is one that the run reads.
-func claimOutput(name string, read []string) (*outputFile, error) {
-	if name == "" {
-		return nil, nil
-	}
-	info, err := os.Stat(name)
-	created := errors.Is(err, fs.ErrNotExist)
-	for _, other := range read {
-		otherInfo, otherErr := os.Stat(other)
-		if other == "-" {
-			otherInfo, otherErr = os.Stdin.Stat()
+// refuseOverwrite refuses an output file that is one of those that the run reads.
+func refuseOverwrite(output string, read []string) error {
+	info, err := os.Stat(output)
+	isOutput := func(name string) bool {
+		other, err := os.Stat(name)
+		if name == textfile.Stdin {
+			other, err = os.Stdin.Stat()
 		}
-		if err == nil && otherErr == nil && info.Mode().IsRegular() && os.SameFile(info, otherInfo) {
-			return nil, fmt.Errorf("--output %s would overwrite a file that this run reads", name)
-		}
+		return err == nil && os.SameFile(info, other)
 	}
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
-	if err != nil {
-		retireRecord(name)
-		return nil, fmt.Errorf("cannot save the record: %w", err)
+	if err == nil && info.Mode().IsRegular() && slices.ContainsFunc(read, isOutput) {
+		return fmt.Errorf("--output %s would overwrite a file that this run reads", output)
 	}
-	return &outputFile{file: file, created: created}, nil
-}
-
-func (o *outputFile) save(record []byte) error {
-	if o == nil {
-		return nil
-	}
-	_, err := o.file.Write(record)
-	if err = errors.Join(err, o.file.Close()); err != nil {
-		return fmt.Errorf("cannot save the record: %w", err)
-	}
-	o.saved = true
 	return nil
 }
 
-// abandon leaves no new, empty file behind a run that gave no record.
-func (o *outputFile) abandon() {
-	if o != nil && !o.saved {
-		_ = o.file.Close()
-		if o.created {
-			_ = os.Remove(o.file.Name())
-		}
+// retireRecord empties the file if it holds a run's record, however it was
+// formatted or encoded since.
+func retireRecord(name string) error {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || name == textfile.Stdin {
+		return nil //nolint:nilerr // What is not there holds no record.
 	}
+	file, _ := textfile.Read(name, nil, protocol.MaxDocumentBytes)
+	file, _ = file.Decode() // what cannot be read as text is no record either
+	if !bytes.HasPrefix(bytes.TrimSpace(file.Data), []byte("{")) || !bytes.Contains(file.Data, []byte(`"final_results"`)) {
+		return nil
+	}
+	if err := os.Truncate(name, 0); err != nil {
+		return fmt.Errorf("cannot clear the earlier record: %w", err)
+	}
+	return nil
 }
 
-// retireRecord empties the file if it holds a record, for a run that is refused
-// before its arguments can be trusted. Any other file is left alone.
-func retireRecord(name string) {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
-		return
+// checkWritable finds out, before any work is paid for, whether its record can be saved.
+func checkWritable(name string) error {
+	info, err := os.Lstat(name)
+	if err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return nil // opening a pipe or a device has effects of its own
 	}
-	file, err := os.Open(name)
+	missing := errors.Is(err, fs.ErrNotExist)
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err == nil {
+		if err = file.Close(); missing {
+			err = os.Remove(name)
+		}
+	}
+	return savingError(err)
+}
+
+func saveRecord(name string, record []byte) error {
+	return savingError(os.WriteFile(name, record, 0o666))
+}
+
+func savingError(err error) error {
 	if err != nil {
-		return
+		return fmt.Errorf("cannot save the record: %w", err)
 	}
-	start, _ := io.ReadAll(io.LimitReader(file, 64))
-	_ = file.Close()
-	if bytes.HasPrefix(start, []byte(`{"admission":{"outcome":`)) && os.Truncate(name, 0) != nil {
-		_ = os.Remove(name)
-	}
+	return nil
 }
 
 // outputNamedIn finds the value of --output in arguments that did not parse.

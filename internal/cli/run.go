@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/openverify/openverify/internal/app"
+	"github.com/openverify/openverify/internal/capability"
 	"github.com/openverify/openverify/internal/config"
 	"github.com/openverify/openverify/internal/engine"
 	"github.com/openverify/openverify/internal/report"
@@ -132,16 +133,13 @@ func (s *session) run(f *runFlags) error {
 		return usagef("--json and --format %s disagree", f.format)
 	}
 	s.json = s.json || f.format == "json"
-	read, err := f.files()
-	if err != nil {
-		retireRecord(f.output)
+	read, misuse := f.files()
+	if err := refuseOverwrite(f.output, append(read, s.configFile)); err != nil {
 		return err
 	}
-	output, err := claimOutput(f.output, append(read, s.configFile))
-	if err != nil {
+	if err := cmp.Or(retireRecord(f.output), misuse); err != nil {
 		return err
 	}
-	defer output.abandon()
 
 	trace, inputs, err := s.execute(f)
 	if err != nil {
@@ -149,14 +147,16 @@ func (s *session) run(f *runFlags) error {
 	}
 	s.exit = exitCode(trace.Status())
 	var record []byte
-	if s.json || output != nil {
+	if s.json || f.output != "" {
 		if record, err = trace.AppendRecord(nil); err != nil {
 			return err
 		}
 		record = append(record, '\n')
 	}
-	if err := output.save(record); err != nil {
-		return err
+	if f.output != "" {
+		if err := saveRecord(f.output, record); err != nil {
+			return err
+		}
 	}
 	switch {
 	case s.json:
@@ -183,6 +183,16 @@ func (s *session) execute(f *runFlags) (*engine.Trace, *app.Inputs, error) {
 	inputs, err := app.ReadInputs(graph.Definition, f.inputs, f.assignments, os.Stdin)
 	if err != nil {
 		return nil, nil, err
+	}
+	if f.output != "" {
+		// Any input may be the name of a file for the graph to read.
+		read := []string{c.File}
+		for _, input := range inputs.Value.Members() {
+			read = append(append(read, input.Text()), capability.Texts(input)...)
+		}
+		if err := cmp.Or(refuseOverwrite(f.output, read), checkWritable(f.output)); err != nil {
+			return nil, nil, err
+		}
 	}
 	var bindings map[string]vcp.ProviderBinding
 	if f.bindings != "" {

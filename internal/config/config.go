@@ -26,6 +26,8 @@ const (
 
 // Config is a project's openverify.toml, with its paths made absolute.
 type Config struct {
+	File string `toml:"-"` // "" if there is none
+
 	Run struct {
 		Timeout     float64  `toml:"timeout"` // seconds
 		Concurrency float64  `toml:"concurrency"`
@@ -45,6 +47,7 @@ func Load(name string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.File = name
 	dir, err := filepath.Abs(filepath.Dir(name))
 	if err != nil {
 		return nil, err

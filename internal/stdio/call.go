@@ -113,7 +113,7 @@ func (s *session) next(c *call) (contract.Message, *contract.Fault, error) {
 // exits, stays silent or replies wrongly, its answer stands and the session is spent.
 func (s *session) confirm(c *call) error {
 	if s.silence == nil {
-		s.silence = time.AfterFunc(s.waits.firstReply, s.closePipes)
+		s.silence = time.AfterFunc(s.waits.firstReply, s.endSilence)
 	} else {
 		s.silence.Reset(s.waits.laterReply)
 	}
@@ -123,13 +123,22 @@ func (s *session) confirm(c *call) error {
 	id, _ := s.send(contract.MethodCancel, contract.CancelRequest(c.id, "Answer received"))
 	m, fault, err := s.next(c)
 	s.spent = s.spent || fault != nil || err != nil
-	if _, unframed := errors.AsType[*contract.Fault](err); unframed {
-		return err
+	// A provider that takes every cancel for a live one may say CANCELLED, which contradicts nothing.
+	isReply := m.Method == "" && (m.ID == id || m.ID == "" || m.Result.Get("state").Text() == contract.Cancelled)
+	if unframed, ok := errors.AsType[*contract.Fault](err); ok {
+		fault, isReply = unframed, false
 	}
-	if isReply := m.Method == "" && (m.ID == id || m.ID == ""); fault != nil && !isReply {
-		return fault
+	if fault != nil && !isReply {
+		return &contract.Fault{Code: fault.Code, Message: fault.Text() + " (this came after its answer, in place of the null reply to a cancel)"}
 	}
 	return s.Flooded()
+}
+
+// endSilence treats a silent provider as the reference treats all: its input is
+// closed, and it is still listened to while it has time to exit.
+func (s *session) endSilence() {
+	s.CloseInput()
+	time.AfterFunc(ExitGrace, s.closePipes)
 }
 
 // conclude takes the response to the invocation.

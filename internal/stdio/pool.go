@@ -12,9 +12,6 @@ import (
 	"github.com/openverify/openverify/provider"
 )
 
-// closeGrace is short because every one-shot command waits for it.
-const closeGrace = 50 * time.Millisecond
-
 // waits says how long a pool gives its providers. Tests lengthen them, so that
 // a busy machine cannot change a result.
 type waits struct {
@@ -108,7 +105,7 @@ func (p *Pool) Close() {
 	p.mu.Unlock()
 	var stopping sync.WaitGroup
 	for process := range live {
-		stopping.Go(func() { p.stop(process, closeGrace) })
+		stopping.Go(func() { p.stop(process, ExitGrace) })
 	}
 	stopping.Wait()
 }

@@ -212,7 +212,7 @@ func TestAnErrorOrALongLogKeepsTheSession(t *testing.T) {
 }
 
 func TestProvidersThatServeOneCall(t *testing.T) {
-	for role, calls := range map[string]int{"one-shot": 20, "exits-after-ack": 20, "exits-unread": 5, "no-cancel": 3, "lingers": 2} {
+	for role, calls := range map[string]int{"one-shot": 20, "exits-after-ack": 20, "exits-unread": 5, "no-cancel": 3, "always-cancelled": 3, "lingers": 2} {
 		t.Run(role, func(t *testing.T) {
 			call := register(t, newPool(t, 1), stdiotest.Spec(role))
 			for range calls {

@@ -126,6 +126,8 @@ func (f *fake) answer(m contract.Message) {
 		version := map[bool]string{true: "0.2", false: "0.1"}[f.role == "other-version"]
 		result := fmt.Sprintf(`{"contract_version":%q,"manifest":%s,"extensions":{%q:%t}}`, version, text, contract.ExtensionWarm, f.role == "false-promise")
 		f.send(contract.Message{ID: m.ID, Result: jsonvalue.MustParse(result)})
+	case f.role == "always-cancelled":
+		write(contract.Message{ID: contract.MethodInvoke, Result: m.Params.With("reason", jsonvalue.Value{}).With("state", jsonvalue.String(contract.Cancelled))})
 	case f.role == "no-cancel":
 		write(contract.Failure(m.ID, contract.RPCUnknownMethod, &contract.Fault{Code: contract.CodeViolation, Message: "no such method"}))
 	default:
@@ -222,6 +224,9 @@ func (f *fake) invoke(m contract.Message) {
 	switch quirk {
 	case "twice":
 		time.Sleep(time.Millisecond)
+		write(answer)
+	case "twice-at-eof":
+		_, _ = io.Copy(io.Discard, os.Stdin)
 		write(answer)
 	case "twice-late":
 		f.pending = append(f.pending, func() { write(event("progress", `1`), answer) })

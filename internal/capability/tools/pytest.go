@@ -41,7 +41,7 @@ func runPytest(ctx context.Context, r *roots.Set, cwd string, tests []string) (o
 	}
 	defer os.RemoveAll(scratch)
 	junit := filepath.Join(scratch, "junit.xml")
-	args := []string{"-q", "--junitxml=" + junit, "-o", "cache_dir=" + filepath.Join(scratch, "cache")}
+	args := []string{"--verbosity=-1", "--junitxml=" + junit, "-o", "cache_dir=" + filepath.Join(scratch, "cache")}
 	for _, test := range tests {
 		arg, err := testArgument(r, t.dir, test)
 		if err != nil {
@@ -60,7 +60,7 @@ func runPytest(ctx context.Context, r *roots.Set, cwd string, tests []string) (o
 		return outputs, fmt.Errorf("the tests did not run to their end: %w", result.Failure(t.name))
 	}
 	if result.ExitCode == 0 {
-		if err := checkPassed(string(report)); err != nil {
+		if err := checkPassed(string(report), string(result.Stdout)); err != nil {
 			return outputs, fmt.Errorf("%w: %w", err, result.Failure(t.name))
 		}
 	}
@@ -93,12 +93,14 @@ func testArgument(r *roots.Set, dir, test string) (string, error) {
 
 // checkPassed checks that a JUnit report bears out exit code 0. Tags can be
 // counted as text, since pytest escapes any "<" in what a test printed.
-func checkPassed(report string) error {
+func checkPassed(report, summary string) error {
 	skipped := strings.Count(report, "<skipped ") - strings.Count(report, `<skipped type="pytest.xfail"`)
+	// Under --setup-only the report lists tests whose bodies were never called.
+	ran := strings.Contains(summary, " passed") || strings.Contains(summary, " xfailed") || strings.Contains(summary, " xpassed")
 	switch {
 	case strings.Contains(report, "<failure "), strings.Contains(report, "<error "):
 		return errors.New("a test failed, and the exit code hides it")
-	case strings.Count(report, "<testcase ") <= skipped:
+	case strings.Count(report, "<testcase ") <= skipped, !ran:
 		return errors.New("no test ran")
 	}
 	return nil

@@ -59,6 +59,9 @@ func runRuff(ctx context.Context, r *roots.Set, options []string, input jsonvalu
 		return jsonvalue.Value{}, err
 	}
 	paths = slices.DeleteFunc(paths, func(path string) bool { return filepath.Ext(path) != ".py" && filepath.Ext(path) != ".pyi" })
+	if err := refuseBinary(r, paths); err != nil {
+		return jsonvalue.Value{}, err
+	}
 	var found []finding
 	for _, batch := range batches(paths) {
 		more, err := lint(ctx, t, slices.Concat(options, batch))

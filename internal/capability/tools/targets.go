@@ -47,6 +47,21 @@ func targets(ctx context.Context, r *roots.Set, dir string, names []string) (pat
 	return paths, requireDeleted(ctx, dir, missing)
 }
 
+// refuseBinary refuses source that holds a NUL. Ruff would read it, but git gives
+// such a file no hunks, so a later scope would drop all that was found in it.
+func refuseBinary(r *roots.Set, paths []string) error {
+	for _, path := range paths {
+		_, data, err := r.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		if slices.Contains(data, 0) {
+			return fmt.Errorf("%q holds a NUL byte, so it is not UTF-8 source", path)
+		}
+	}
+	return nil
+}
+
 // isSubmodule also holds for an empty folder, as one that is not checked out is.
 func isSubmodule(r *roots.Set, path string) bool {
 	_, entries, err := r.ReadDir(path)

@@ -54,7 +54,7 @@ func keepsTree(t *testing.T, dir string) {
 
 func TestRuff(t *testing.T) {
 	tree := withTool(t, "ruff", filestest.Files{
-		"@a.py": "import os\n", "--fix.pyi": "é = y\n", "clean.py": "", "notes.md": "import os\n", "latin.py": "# \xe9\n",
+		"@a.py": "import os\n", "--fix.pyi": "é = y\n", "clean.py": "", "notes.md": "import os\n", "latin.py": "# \xe9\n", "nul.py": "#\x00\n",
 		"ruff.toml": "fix = true\nforce-exclude = true\nexclude = ['*']\n", ".ignore": "*\n",
 	})
 	keepsTree(t, tree.Dir)
@@ -66,6 +66,7 @@ func TestRuff(t *testing.T) {
 	tree.Equal(out.At("/result/verdict"), `"FAIL"`)
 	tree.Equal(tree.Outputs("ruff", pyflakes, on("clean.py")).At("/result/verdict"), `"PASS"`)
 	tree.Refuses("ruff", pyflakes, on("latin.py"), "UTF-8")
+	tree.Refuses("ruff", pyflakes, on("nul.py"), "NUL")
 	for config, want := range map[string]string{`[]`: "empty", `["--fix"]`: "letters and digits", `["ZZZ9"]`: "ZZZ9", `["E30"]`: "no effect"} {
 		tree.Refuses("ruff", `{"select":`+config+`}`, on("clean.py"), want)
 	}
@@ -166,6 +167,10 @@ def test_skipped(): pytest.skip("<testcase ")
 	} {
 		tree.Refuses("pytest", `{"tests":["`+test+`"]}`, here, want)
 	}
+	t.Setenv("PYTEST_ADDOPTS", "-qq")
+	tree.Equal(tree.Outputs("pytest", `{"tests":["test_a.py::test_good"]}`, here).At("/result/verdict"), `"PASS"`)
+	t.Setenv("PYTEST_ADDOPTS", "--setup-only")
+	tree.Refuses("pytest", `{"tests":["test_a.py::test_bad"]}`, here, "no test ran")
 }
 
 func TestMissingTool(t *testing.T) {

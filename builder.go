@@ -47,6 +47,8 @@ func (b *Builder) value(x any) jsonvalue.Value {
 	v, err := jsonvalue.Of(x)
 	if err != nil {
 		b.fail("a value is not JSON: %v", err)
+	} else if v.IsZero() {
+		b.fail("a value is absent")
 	}
 	return v
 }

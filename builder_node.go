@@ -76,6 +76,10 @@ func (n *NodeBuilder) After(others ...*NodeBuilder) *NodeBuilder {
 // When lets the node run only if the source has this value at a JSON Pointer.
 // Guards sit on edges, one to an edge, so the node must wait for at least as
 // many nodes as it has guards.
+//
+// A guard reads its source. An evaluator that runs under a guard on another's
+// Result speaks for it, so that Result's FAIL no longer fails the run. To keep
+// it, make both members of a reducer.
 func (n *NodeBuilder) When(source Source, pointer string, value any) *NodeBuilder {
 	n.guards = append(n.guards, vcp.Guard{Source: source.wire, Pointer: pointer, Value: n.builder.value(value)})
 	n.await(source)

@@ -17,8 +17,9 @@ import (
 // A graph is a Builder whose nodes can be given their behaviour on the spot.
 type graph struct {
 	*openverify.Builder
-	t       *testing.T
-	options openverify.Options
+	t        *testing.T
+	options  openverify.Options
+	bindings map[string]vcp.ProviderBinding
 }
 
 func newGraph(t *testing.T) *graph { return &graph{Builder: openverify.NewBuilder("test"), t: t} }
@@ -61,7 +62,7 @@ func (g *graph) compile() (*openverify.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return runtime.Compile(definition)
+	return runtime.WithBindings(g.bindings).Compile(definition)
 }
 
 func (g *graph) try(ctx context.Context, request openverify.Request) (*openverify.Run, error) {

@@ -34,7 +34,7 @@ func TestAFaultyProviderMakesOnlyItsOwnNodeAnError(t *testing.T) {
 			return provider.Response{Outputs: good}, &provider.Error{Code: "com.example.quota", Message: "used up \xff"}
 		}, "com.example.quota", "used up"},
 		"no outputs":      {response(provider.Response{}), "INVALID_PROVIDER_OUTPUT", "must be an object"},
-		"too deep":        {outputs(`{"result":` + strings.Repeat("[", 256) + strings.Repeat("]", 256) + `}`), "INVALID_PROVIDER_OUTPUT", "255 levels"},
+		"too deep":        {outputs(`{"result":` + strings.Repeat("[", 241) + strings.Repeat("]", 241) + `}`), "INVALID_PROVIDER_OUTPUT", "240 levels"},
 		"empty evidence":  {response(provider.Response{Outputs: good, Evidence: []vcp.Evidence{{}}}), "INVALID_PROVIDER_OUTPUT", "EVIDENCE_EMPTY"},
 		"NaN usage":       {response(provider.Response{Outputs: good, Usage: vcp.Usage{"x": vcp.Exactly(math.NaN(), "s")}}), "INVALID_PROVIDER_OUTPUT", "NaN"},
 		"missing output":  {outputs(`{}`), "OUTPUT_MISSING", `no output "result"`},

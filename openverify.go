@@ -36,11 +36,6 @@ type Options struct {
 	// Providers are offered beside the standard ones.
 	Providers []provider.Provider
 
-	// Bindings choose among providers of the same capability. A key is a node's
-	// id, "policy:ACTIVATION", "policy:SELECTION" or "policy:ADMISSION". A key
-	// that a definition has no use for is an error.
-	Bindings map[string]vcp.ProviderBinding
-
 	// Roots are the folders whose files the standard capabilities may read, and
 	// in which they may run git and the tools. With none, they can reach no file.
 	Roots []string
@@ -77,13 +72,21 @@ func New(options Options) (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Runtime{catalog: providers, options: engine.Options{
-		Concurrency: options.Concurrency, Timeout: options.Timeout, Bindings: maps.Clone(options.Bindings),
-	}}
+	r := &Runtime{catalog: providers, options: engine.Options{Concurrency: options.Concurrency, Timeout: options.Timeout}}
 	if options.Observer != nil {
 		r.options.Observer = func(e engine.Event) { options.Observer(eventOf(e)) }
 	}
 	return r, nil
+}
+
+// WithBindings returns a runtime that shares this one's providers, and chooses
+// among those that offer the same capability. A key is a node's id,
+// "policy:ACTIVATION", "policy:SELECTION" or "policy:ADMISSION". Compile refuses
+// a key that its definition has no use for.
+func (r *Runtime) WithBindings(bindings map[string]vcp.ProviderBinding) *Runtime {
+	bound := *r
+	bound.options.Bindings = maps.Clone(bindings)
+	return &bound
 }
 
 // Compile validates a definition and binds each of its nodes to a provider.

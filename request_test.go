@@ -26,7 +26,7 @@ func TestRefusedInputs(t *testing.T) {
 		`{"ordr":{}}`:                   `RUN_INPUT at /ordr: the definition has no input "ordr"; did you mean "order"?`,
 		`{"order":{"items":[1,"two"]}}`: `RUN_INPUT at /order/items/1: `,
 		`{"order":{},"note":null}`:      `RUN_INPUT at /note: `,
-		`{"order":` + strings.Repeat("[", 256) + strings.Repeat("]", 256) + `}`: `RUN_INPUT at /order: the input "order" is nested deeper`,
+		`{"order":` + strings.Repeat("[", 241) + strings.Repeat("]", 241) + `}`: `RUN_INPUT at /order: the input "order" is nested deeper`,
 	} {
 		if _, err := g.try(t.Context(), openverify.Request{Inputs: jsonvalue.MustParse(inputs)}); !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("%.40s: got %v", inputs, err)
@@ -110,20 +110,21 @@ func TestBinding(t *testing.T) {
 	both := []provider.Provider{strict, lenient}
 	digests := map[string]bool{}
 	for _, c := range []struct {
-		options openverify.Options
-		want    string
+		providers []provider.Provider
+		bindings  map[string]vcp.ProviderBinding
+		want      string
 	}{
-		{openverify.Options{}, vcp.CodeCapabilityUnavailable},
-		{openverify.Options{Providers: both}, vcp.CodeProviderAmbiguous},
-		{openverify.Options{Providers: both, Bindings: choose("a", strict.ID)}, "FAIL"},
-		{openverify.Options{Providers: both, Bindings: choose("a", lenient.ID)}, "PASS"},
-		{openverify.Options{Providers: both, Bindings: choose("a", "com.example.other")}, vcp.CodeProviderBindingMismatch},
-		{openverify.Options{Providers: both[:1], Bindings: choose("b", strict.ID)}, vcp.CodeProviderBindingMismatch},
-		{openverify.Options{Providers: []provider.Provider{strict, strict}}, vcp.CodeProviderConflict},
-		{openverify.Options{Providers: []provider.Provider{offering("judge", pass)}}, vcp.CodeProviderManifestInvalid},
+		{nil, nil, vcp.CodeCapabilityUnavailable},
+		{both, nil, vcp.CodeProviderAmbiguous},
+		{both, choose("a", strict.ID), "FAIL"},
+		{both, choose("a", lenient.ID), "PASS"},
+		{both, choose("a", "com.example.other"), vcp.CodeProviderBindingMismatch},
+		{both[:1], choose("b", strict.ID), vcp.CodeProviderBindingMismatch},
+		{[]provider.Provider{strict, strict}, nil, vcp.CodeProviderConflict},
+		{[]provider.Provider{offering("judge", pass)}, nil, vcp.CodeProviderManifestInvalid},
 	} {
 		g := newGraph(t)
-		g.options = c.options
+		g.options.Providers, g.bindings = c.providers, c.bindings
 		g.Evaluate("a", "com.example.judge")
 		run, err := g.try(t.Context(), openverify.Request{})
 		if err == nil && string(run.Status()) != c.want || err != nil && codeOf(err) != c.want {
@@ -174,6 +175,7 @@ func TestBuilderReportsItsFirstMistake(t *testing.T) {
 	for want, build := range map[string]func(*openverify.Builder){
 		"neither the name of a JSON type": func(b *openverify.Builder) { b.Input("a", "text") },
 		"not JSON":                        func(b *openverify.Builder) { b.Constant(math.NaN()) },
+		"absent":                          func(b *openverify.Builder) { b.Derive("a", "a.b.c").Set("key", jsonvalue.Value{}) },
 		"no policy with the role":         func(b *openverify.Builder) { b.Policy("GATE", "a.b.c") },
 		"more guards":                     func(b *openverify.Builder) { b.Derive("a", "a.b.c").When(b.Constant(1), "", 1) },
 		"GRAPH_DUPLICATE":                 func(b *openverify.Builder) { b.Derive("a", "a.b.c"); b.Derive("a", "a.b.c") },

@@ -1,11 +1,13 @@
 package openverify_test
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"testing"
 
 	"github.com/openverify/openverify"
+	"github.com/openverify/openverify/provider"
 	"github.com/openverify/openverify/vcp"
 )
 
@@ -23,6 +25,7 @@ var shapes = map[string]func(b *openverify.Builder, n int){
 			all.Member(fmt.Sprint(i), term(b, fmt.Sprint(i), text))
 		}
 	},
+	"ladder of routes": ladder,
 	// Each node reads one that lies halfway back along the chain.
 	"chain with distant reads": func(b *openverify.Builder, n int) {
 		text := b.Input("text", "string")
@@ -33,13 +36,30 @@ var shapes = map[string]func(b *openverify.Builder, n int){
 	},
 }
 
+// ladder is a chain of routes, each with a branch that is not taken.
+func ladder(b *openverify.Builder, n int) {
+	text := b.Input("text", "string")
+	routers := []*openverify.NodeBuilder{term(b, "start", text)}
+	for i := range n / 2 {
+		routers = append(routers, b.Control(fmt.Sprint(i), "com.example.route").Set("to", fmt.Sprint(i+1)).After(routers[i]))
+	}
+	all := b.Reduce("all", "ALL", routers[0], term(b, fmt.Sprint(n/2), text).After(routers[n/2])).Ignore("SKIP")
+	for i, router := range routers[1:] {
+		all.Member(fmt.Sprint("branch", i), term(b, fmt.Sprint("branch", i), text).After(router, routers[0]))
+	}
+}
+
+var route = provider.New("com.example.route", func(_ context.Context, _ struct{}, config map[string]string) (vcp.Decision, error) {
+	return vcp.Decision{Kind: vcp.Route, Destination: config["to"]}, nil
+})
+
 func term(b *openverify.Builder, id string, text openverify.Source) *openverify.NodeBuilder {
 	return b.Evaluate(id, "openverify.text").Bind("text", text).Set("prohibited", []string{"TODO"})
 }
 
 // wholeLife compiles a definition, runs it, and validates its record.
 func wholeLife(t testing.TB, definition vcp.Definition) {
-	plan := must(must(openverify.New(openverify.Options{})).Compile(definition))
+	plan := must(must(openverify.New(openverify.Options{Providers: []provider.Provider{route}})).Compile(definition))
 	run := must(plan.Run(t.Context(), withText("fine")))
 	if err := vcp.ValidateJSON("run-record", must(run.AppendRecord(nil))); err != nil || run.Status() != openverify.Pass {
 		t.Fatal(run.Status(), err)

@@ -10,9 +10,10 @@ import (
 	"strings"
 )
 
-// Of converts a Go value by the rules of encoding/json, except that a float64
-// outside a struct stays a float when it is whole, and that such a string must
-// be UTF-8. A Value is returned as it is. To convert JSON text, use [Parse].
+// Of converts a Go value by the rules of encoding/json. Outside a struct it is
+// more careful: a whole float64 stays a float, a string must be UTF-8, and a
+// []byte is refused, since a text check would pass its base64. A Value is
+// returned as it is. To convert JSON text, use [Parse].
 func Of(x any) (Value, error) { return convert(x, 0) }
 
 func convert(x any, depth int) (Value, error) {
@@ -38,6 +39,8 @@ func convert(x any, depth int) (Value, error) {
 			return Value{}, errors.New("a string is not valid UTF-8")
 		}
 		return Value{v: x}, nil
+	case []byte:
+		return Value{}, errors.New("a []byte is ambiguous; give a string for a text, or parse it if it is JSON")
 	case []any:
 		return convertSlice(x, depth)
 	case []string:

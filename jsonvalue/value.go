@@ -1,8 +1,8 @@
 // Package jsonvalue holds JSON exactly as a verification record needs it.
 //
 // A [Value] is immutable, so any number of goroutines may share one. It keeps
-// apart what encoding/json merges: absent, null and empty differ, integers of
-// any size keep their digits, and 1 stays distinct from 1.0 when written
+// apart what encoding/json merges: absent, null and empty differ, big
+// integers keep their digits, and 1 stays distinct from 1.0 when written
 // (the two still compare equal). [Parse] is strict, and [Value.AppendJSON]
 // writes one canonical form.
 package jsonvalue
@@ -13,6 +13,7 @@ import (
 	"math/big"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Kind is the JSON type of a Value.
@@ -63,12 +64,17 @@ func Bool(b bool) Value { return Value{v: b} }
 // Int returns a number that is written without a fraction.
 func Int(n int64) Value { return Value{v: n} }
 
-// BigInt returns an integer of any size.
+// BigInt returns an integer of up to 4,300 digits. It panics on a longer one,
+// which [Parse] could not read back; [Of] returns an error for it instead.
 func BigInt(n *big.Int) Value {
 	if n.IsInt64() {
 		return Int(n.Int64())
 	}
-	return Value{v: bigInt(n.String())}
+	digits := n.String()
+	if len(strings.TrimPrefix(digits, "-")) > maxDigits {
+		panic("jsonvalue: an integer has more than " + strconv.Itoa(maxDigits) + " digits")
+	}
+	return Value{v: bigInt(digits)}
 }
 
 // Float returns a number that is written with a fraction or an exponent.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"math/big"
 	"slices"
 	"testing"
 
@@ -110,7 +111,9 @@ func TestOfAndDecode(t *testing.T) {
 
 	cycle := map[string]any{}
 	cycle["self"] = cycle
-	for _, bad := range []any{math.NaN(), []any{math.Inf(1)}, "\xff", map[string]string{"\xff": ""}, make(chan int), cycle} {
+	for _, bad := range []any{math.NaN(), []any{math.Inf(1)}, "\xff", map[string]string{"\xff": ""}, make(chan int), cycle,
+		map[string]any{"text": []byte("TODO")}, new(big.Int).Lsh(big.NewInt(1), 20_000),
+	} {
 		if v, err := jsonvalue.Of(bad); err == nil {
 			t.Errorf("a bad %T became %s", bad, v)
 		}

@@ -54,7 +54,7 @@ func New[Input, Config, Output any](name string, fn func(context.Context, Input,
 	return Provider{ID: id, Version: version, Capabilities: []Capability{{
 		ID: id, Version: version, Prepare: prepare,
 		InputSchema:  schema,
-		ConfigSchema: schemaOf(reflect.TypeFor[Config](), nil),
+		ConfigSchema: schemaOf(reflect.TypeFor[Config]()),
 	}}}
 }
 

@@ -24,6 +24,7 @@ type order struct {
 	Placed   time.Time      `json:"placed,omitzero"`
 	Tags     map[string]int `json:"tags,omitempty"`
 	Parts    []order        `json:"parts,omitempty"`
+	Size     [2]int         `json:"size,omitzero"`
 	Internal string         `json:"-"`
 }
 
@@ -37,14 +38,17 @@ func TestSchemasFollowFromTheTypesAndLetNoMistakePassForAZero(t *testing.T) {
 		t.Fatal(refusal)
 	}
 	for input, want := range map[string]bool{
-		`{"by":"a","amount":1,"subject":{},"criterion":{}}`:                                   true,
-		`{"by":"a","amount":1,"id":"7","note":null,"placed":"x","tags":{"a":1},"parts":[{}]}`: true,
-		`{"by":"a"}`:                             false,
-		`{"amount":1}`:                           false,
-		`{"by":"a","amount":null}`:               false,
-		`{"by":"a","amount":1,"Note":"x"}`:       false,
-		`{"by":"a","amount":1,"Internal":"x"}`:   false,
-		`{"by":"a","amount":1,"tags":{"a":1.5}}`: false,
+		`{"by":"a","amount":1,"subject":{},"criterion":{}}`:                                                      true,
+		`{"by":"a","amount":1,"id":"7","note":null,"placed":"x","tags":{"a":1},"parts":[{"by":"b","amount":2}]}`: true,
+		`{"by":"a","amount":1,"parts":[{"by":"b","amont":2}]}`:                                                   false,
+		`{"by":"a","amount":1,"placed":null}`:                                                                    false,
+		`{"by":"a","amount":1,"size":[1,2,3]}`:                                                                   false,
+		`{"by":"a"}`:                                                                                             false,
+		`{"amount":1}`:                                                                                           false,
+		`{"by":"a","amount":null}`:                                                                               false,
+		`{"by":"a","amount":1,"Note":"x"}`:                                                                       false,
+		`{"by":"a","amount":1,"Internal":"x"}`:                                                                   false,
+		`{"by":"a","amount":1,"tags":{"a":1.5}}`:                                                                 false,
 	} {
 		if inputs.Accepts(jsonvalue.MustParse(input)) != want {
 			t.Errorf("%s: want %v", input, want)

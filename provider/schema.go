@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/openverify/openverify/jsonvalue"
@@ -13,34 +14,63 @@ import (
 // inputSchema is schemaOf, with room for what every evaluator is given. It also
 // returns those of these inputs that t has no field for.
 func inputSchema(t reflect.Type) (schema jsonvalue.Value, unwanted []string) {
-	schema = schemaOf(t, nil)
+	schema = schemaOf(t)
 	properties := schema.Get("properties")
 	if properties.IsZero() {
 		return schema, nil
 	}
 	for _, name := range []string{"subject", "criterion", "members"} {
 		if !properties.Has(name) {
-			properties, unwanted = properties.With(name, jsonvalue.Bool(true)), append(unwanted, name)
+			properties, unwanted = properties.With(name, anything), append(unwanted, name)
 		}
 	}
 	return schema.With("properties", properties), unwanted
 }
 
 // schemaOf returns a schema for the JSON that decodes into t with nothing
-// dropped and nothing made up. within holds the types being described, so that
-// a recursive one ends.
-func schemaOf(t reflect.Type, within []reflect.Type) jsonvalue.Value {
-	anything := jsonvalue.Bool(true)
-	typed := func(name string, more ...jsonvalue.Member) jsonvalue.Value {
-		return jsonvalue.Object(append([]jsonvalue.Member{jsonvalue.Pair("type", jsonvalue.String(name))}, more...)...)
+// dropped and nothing made up.
+func schemaOf(t reflect.Type) jsonvalue.Value {
+	var d describer
+	schema := d.describe(t)
+	for i := 0; i < len(d.recursive); i++ { // describing one can add another
+		schema = schema.With("$defs", schema.Get("$defs").With(strconv.Itoa(i), d.describe(d.recursive[i])))
 	}
+	return schema
+}
+
+var anything = jsonvalue.Bool(true)
+
+type describer struct {
+	within    []reflect.Type // the types being described
+	recursive []reflect.Type // those that hold themselves, and so go under $defs
+}
+
+func typed(name string, more ...jsonvalue.Member) jsonvalue.Value {
+	return jsonvalue.Object(append([]jsonvalue.Member{jsonvalue.Pair("type", jsonvalue.String(name))}, more...)...)
+}
+
+func (d *describer) enter(t reflect.Type) (leave func()) {
+	d.within = append(d.within, t)
+	return func() { d.within = d.within[:len(d.within)-1] }
+}
+
+func (d *describer) describe(t reflect.Type) jsonvalue.Value {
 	switch pointer := reflect.PointerTo(t); {
-	case slices.Contains(within, t), t == reflect.TypeFor[json.Number](), pointer.Implements(reflect.TypeFor[json.Unmarshaler]()):
+	case t == reflect.TypeFor[jsonvalue.Value](), t == reflect.TypeFor[json.RawMessage]():
 		return anything
+	case t == reflect.TypeFor[json.Number]():
+		return typed("number")
+	case pointer.Implements(reflect.TypeFor[json.Unmarshaler]()): // which by custom takes null for "leave it zero"
+		return jsonvalue.Object(jsonvalue.Pair("type", jsonvalue.Strings("boolean", "number", "string", "array", "object")))
 	case pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()), t == reflect.TypeFor[[]byte]():
 		return typed("string")
+	case t.Name() != "" && slices.Contains(d.within, t):
+		if !slices.Contains(d.recursive, t) {
+			d.recursive = append(d.recursive, t)
+		}
+		return jsonvalue.Object(jsonvalue.Pair("$ref", jsonvalue.String("#/$defs/"+strconv.Itoa(slices.Index(d.recursive, t)))))
 	}
-	within = append(within, t)
+	defer d.enter(t)()
 	switch kind := t.Kind(); {
 	case kind == reflect.Bool:
 		return typed("boolean")
@@ -50,26 +80,29 @@ func schemaOf(t reflect.Type, within []reflect.Type) jsonvalue.Value {
 		return typed("number")
 	case kind == reflect.String:
 		return typed("string")
-	case kind == reflect.Slice, kind == reflect.Array:
-		return typed("array", jsonvalue.Pair("items", schemaOf(t.Elem(), within)))
+	case kind == reflect.Array:
+		length := jsonvalue.Int(int64(t.Len()))
+		return typed("array", jsonvalue.Pair("items", d.describe(t.Elem())), jsonvalue.Pair("minItems", length), jsonvalue.Pair("maxItems", length))
+	case kind == reflect.Slice:
+		return typed("array", jsonvalue.Pair("items", d.describe(t.Elem())))
 	case kind == reflect.Map:
-		return typed("object", jsonvalue.Pair("additionalProperties", schemaOf(t.Elem(), within)))
+		return typed("object", jsonvalue.Pair("additionalProperties", d.describe(t.Elem())))
 	case kind == reflect.Struct:
-		properties, required := fieldsOf(t, within)
+		properties, required := d.fields(t)
 		return typed("object", jsonvalue.Pair("properties", jsonvalue.Object(properties...)),
 			jsonvalue.Pair("required", jsonvalue.Strings(slices.Compact(slices.Sorted(slices.Values(required)))...)),
 			jsonvalue.Pair("additionalProperties", jsonvalue.Bool(false)))
 	case kind == reflect.Pointer:
-		schema := schemaOf(t.Elem(), within)
+		schema := d.describe(t.Elem())
 		if name := schema.Get("type").Text(); name != "" {
 			return schema.With("type", jsonvalue.Strings(name, "null"))
 		}
-		return schema
+		return jsonvalue.Object(jsonvalue.Pair("anyOf", jsonvalue.Array(typed("null"), schema)))
 	}
 	return anything
 }
 
-func fieldsOf(t reflect.Type, within []reflect.Type) (properties []jsonvalue.Member, required []string) {
+func (d *describer) fields(t reflect.Type) (properties []jsonvalue.Member, required []string) {
 	for field := range t.Fields() {
 		tag := strings.Split(field.Tag.Get("json"), ",")
 		name, options, inner := tag[0], tag[1:], field.Type
@@ -77,8 +110,10 @@ func fieldsOf(t reflect.Type, within []reflect.Type) (properties []jsonvalue.Mem
 			inner = inner.Elem()
 		}
 		if field.Anonymous && name == "" && inner.Kind() == reflect.Struct {
-			if !slices.Contains(within, inner) {
-				promoted, needed := fieldsOf(inner, append(within, inner))
+			if !slices.Contains(d.within, inner) {
+				leave := d.enter(inner)
+				promoted, needed := d.fields(inner)
+				leave()
 				properties, required = append(promoted, properties...), append(required, needed...)
 			}
 			continue
@@ -89,9 +124,9 @@ func fieldsOf(t reflect.Type, within []reflect.Type) (properties []jsonvalue.Mem
 		if name == "" {
 			name = field.Name
 		}
-		schema := schemaOf(field.Type, within)
+		schema := d.describe(field.Type)
 		if slices.Contains(options, "string") {
-			schema = schemaOf(reflect.TypeFor[string](), nil)
+			schema = typed("string")
 		}
 		properties = append(properties, jsonvalue.Pair(name, schema))
 		if inner == field.Type && !slices.Contains(options, "omitempty") && !slices.Contains(options, "omitzero") {

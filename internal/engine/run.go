@@ -13,6 +13,11 @@ import (
 	"github.com/openverify/openverify/vcp"
 )
 
+// maxDepth limits the nesting of what a run is given and what its calls return.
+// It is below the wire's limit because a record wraps those values in a few more
+// levels, and the reference's validator counts some of them.
+const maxDepth = 240
+
 // Request is what one run is given. Only Inputs is required.
 type Request struct {
 	Inputs        jsonvalue.Value
@@ -27,6 +32,12 @@ type Request struct {
 // whose Path points into the inputs, or the cause of ctx if that ended while a
 // custom policy was being asked.
 func (p *Plan) Run(ctx context.Context, request Request) (*Trace, error) {
+	for name, input := range request.Inputs.Members() {
+		if input.Depth() > maxDepth {
+			message := fmt.Sprintf("the input %q is nested deeper than the limit of %d levels", name, maxDepth)
+			return nil, &vcp.Error{Code: vcp.CodeRunInput, Path: jsonvalue.Pointer(name), Message: message}
+		}
+	}
 	inputs, fault := p.def.EffectiveInputs(request.Inputs)
 	if fault != nil {
 		return nil, refusal(fault)
@@ -34,8 +45,8 @@ func (p *Plan) Run(ctx context.Context, request Request) (*Trace, error) {
 	if request.Ambient.IsZero() {
 		request.Ambient = jsonvalue.Object()
 	}
-	if request.Ambient.Kind() != jsonvalue.KindObject || request.Ambient.Depth() > protocol.MaxValueDepth {
-		return nil, &vcp.Error{Code: vcp.CodeProtocolStructure, Message: fmt.Sprintf("the ambient context must be an object of at most %d levels", protocol.MaxValueDepth)}
+	if request.Ambient.Kind() != jsonvalue.KindObject || request.Ambient.Depth() > maxDepth {
+		return nil, &vcp.Error{Code: vcp.CodeProtocolStructure, Message: fmt.Sprintf("the ambient context must be an object of at most %d levels", maxDepth)}
 	}
 	t := &Trace{plan: p, request: request, inputs: inputs, started: time.Now()}
 	t.id = newID(t.started)

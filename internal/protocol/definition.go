@@ -96,8 +96,6 @@ func (d *Definition) EffectiveInputs(supplied value) (value, *Fault) {
 			return value{}, faultf(codeRunInput, "the input %q is required", in.Name)
 		case v.IsZero():
 			defaults = append(defaults, jsonvalue.Pair(in.Name, in.Default))
-		case v.Depth() > MaxValueDepth:
-			return value{}, faultf(codeRunInput, "the input %q is nested deeper than the limit of %d levels", in.Name, MaxValueDepth).in(in.Name)
 		default:
 			if err := in.Schema.Validate(v); err != nil {
 				return value{}, valueFault(codeRunInput, "the input "+jsonschema.Brief(jsonvalue.String(in.Name)), err).in(in.Name)

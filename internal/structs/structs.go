@@ -39,7 +39,7 @@ func encode(rv reflect.Value) (jsonvalue.Value, error) {
 			return jsonvalue.Value{}, nil
 		}
 		if n, ok := reflect.TypeAssert[*big.Int](rv); ok {
-			return jsonvalue.BigInt(n), nil
+			return jsonvalue.Of(n)
 		}
 		return encode(rv.Elem())
 	case reflect.Slice:

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/openverify/openverify"
@@ -40,9 +39,9 @@ func (b bench) comparisons() []comparison {
 	definition := must(graphs.Document("text")).AppendJSON(nil)
 	record := must(exec.Command(b.reference("openverify"), "run", "text", "--inputs", passingInputs, "--json").Output())
 	python := func(args ...string) func() time.Duration {
-		return sync.OnceValue(func() time.Duration {
+		return func() time.Duration {
 			return reported(append([]string{b.reference("python"), "bench/reference.py"}, args...)...)
-		})
+		}
 	}
 	oneShot := func(samples int, program string) func() time.Duration {
 		return func() time.Duration {
@@ -52,12 +51,21 @@ func (b bench) comparisons() []comparison {
 	parseRecord := python("validate", b.write("record.json", record))
 	aRecord := fmt.Sprintf("a record of %.0f KB", float64(len(record))/1000)
 
+	runText := python("run", b.write("text.json", definition), failingInputs)
+	text := must(must(openverify.New(openverify.Options{})).Compile(must(vcp.Parse[vcp.Definition](definition))))
+	libraryRun := func(buffer []byte) func() time.Duration {
+		request := readRequest(failingInputs)
+		return func() time.Duration {
+			return perCall(20_000, func() { runAndRender(text, request, buffer, openverify.Fail) })
+		}
+	}
+
 	return []comparison{{
-		"A run through the library, record rendered", 15_000,
-		func() time.Duration { return libraryRun(must(vcp.Parse[vcp.Definition](definition))) },
-		python("run", b.write("text.json", definition), failingInputs),
+		"A run through the library, record rendered", 15_000, libraryRun(recordBuffer), runText,
 	}, {
-		"One-shot run --json", 80, oneShot(101, b.ours("openverify")), oneShot(5, b.reference("openverify")),
+		"The same, into a new buffer each time", 15_000, libraryRun(nil), runText,
+	}, {
+		"One-shot run --json", 80, oneShot(51, b.ours("openverify")), oneShot(3, b.reference("openverify")),
 	}, {
 		"Validating " + aRecord, 50,
 		func() time.Duration { return perCall(500, func() { check(vcp.ValidateJSON("run-record", record)) }) },
@@ -76,18 +84,14 @@ func readRequest(file string) (request openverify.Request) {
 	return request
 }
 
-// runAndRender gives each record a buffer of its own, as the reference does.
-func runAndRender(plan *openverify.Plan, request openverify.Request, want openverify.Status) {
+// recordBuffer is reused from run to run, as a server or a batch would.
+var recordBuffer = make([]byte, 0, 64<<10)
+
+func runAndRender(plan *openverify.Plan, request openverify.Request, buffer []byte, want openverify.Status) {
 	run := must(plan.Run(context.Background(), request))
-	if record := must(run.AppendRecord(nil)); run.Status() != want {
+	if record := must(run.AppendRecord(buffer)); run.Status() != want {
 		log.Fatalf("expected %s: %s", want, record)
 	}
-}
-
-func libraryRun(definition vcp.Definition) time.Duration {
-	plan := must(must(openverify.New(openverify.Options{})).Compile(definition))
-	request := readRequest(failingInputs)
-	return perCall(20_000, func() { runAndRender(plan, request, openverify.Fail) })
 }
 
 // stdioGraph has nodes that each call examples/stdio-provider, one after another.
@@ -113,7 +117,7 @@ func (b bench) ourStdioNode() time.Duration {
 		program := must(pool.Register(context.Background(), stdio.Spec{Argv: []string{b.ours("stdio-provider")}}))
 		plan := must(must(openverify.New(openverify.Options{Providers: []provider.Provider{program}})).Compile(stdioGraph(stdioNodes)))
 		for range runs {
-			runAndRender(plan, request, openverify.Pass)
+			runAndRender(plan, request, recordBuffer, openverify.Pass)
 		}
 	}) / (runs * stdioNodes)
 }
@@ -130,7 +134,7 @@ func (b bench) referenceStdioNode() time.Duration {
 	})))
 	command := func(nodes int) time.Duration {
 		graph := b.write("stdio.json", must(vcp.Serialize(stdioGraph(nodes))))
-		return perProcess(5, 0, b.reference("openverify"), "run", graph, "--inputs", passingInputs, "--providers", providers, "--json")
+		return perProcess(1, 0, b.reference("openverify"), "run", graph, "--inputs", passingInputs, "--providers", providers, "--json")
 	}
 	return (command(1+stdioNodes) - command(1)) / stdioNodes
 }

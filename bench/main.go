@@ -15,6 +15,8 @@ import (
 	"github.com/openverify/openverify/internal/report"
 )
 
+const rounds = 5
+
 // A comparison is one job, with how many times less CPU it should take us.
 type comparison struct {
 	job             string
@@ -33,7 +35,12 @@ func main() {
 	var rows [][]string
 	for _, c := range b.comparisons() {
 		log.Printf("measuring: %s", c.job)
-		reference, ours := c.reference(), c.ours()
+		// Taking turns lets both sides meet the same changes in the machine's speed.
+		var theirTimes, ourTimes []time.Duration
+		for range rounds {
+			theirTimes, ourTimes = append(theirTimes, c.reference()), append(ourTimes, c.ours())
+		}
+		reference, ours := middle(theirTimes), middle(ourTimes)
 		ratio, verdict := float64(reference)/float64(ours), "met"
 		if ratio < c.target {
 			verdict = "MISSED"

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"log"
 	"os"
@@ -28,13 +29,14 @@ func median(samples int, sample func() time.Duration) time.Duration {
 	for i := range times {
 		times[i] = sample()
 	}
-	slices.Sort(times)
-	return times[samples/2]
+	return middle(times)
 }
 
-// perCall returns the CPU time of one call, from nine batches of calls.
+func middle[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// perCall returns the CPU time of one call, from three batches of calls.
 func perCall(batch int, call func()) time.Duration {
-	return median(9, func() time.Duration {
+	return median(3, func() time.Duration {
 		before := used()
 		for range batch {
 			call()
@@ -62,6 +64,5 @@ func reported(argv ...string) time.Duration {
 	command.Stderr = os.Stderr
 	var seconds []float64
 	check(json.Unmarshal(must(command.Output()), &seconds))
-	slices.Sort(seconds)
-	return time.Duration(seconds[len(seconds)/2] * float64(time.Second))
+	return time.Duration(middle(seconds) * float64(time.Second))
 }

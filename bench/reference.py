@@ -28,9 +28,9 @@ def main(job: str, *files: str) -> None:
     if job == "run":
         relay = openverify.Relay()
         definition, inputs = openverify.parse_definition(texts[0]), json.loads(texts[1])
-        samples = cpu_seconds(lambda: relay.run_sync(definition, inputs=inputs).to_json(), 9)
+        samples = cpu_seconds(lambda: relay.run_sync(definition, inputs=inputs).to_json(), 3)
     else:
-        samples = cpu_seconds(lambda: openverify.parse_run_record(texts[0]), 51)
+        samples = cpu_seconds(lambda: openverify.parse_run_record(texts[0]), 21)
     print(json.dumps(samples))
 
 

@@ -1,12 +1,17 @@
 #!/usr/bin/env bash
 # Installs the pinned tools that the tests need into the folder $1, with
-# whichever package manager is at hand. What is already there is kept.
+# whichever package manager is at hand. What is already there is kept. With
+# "bench" as $2, it also installs what only the benchmark needs.
 set -euo pipefail
 tools=$1
 
 golangci_lint=2.12.2
+opa=1.17.0
+postgresql=18
+promptfoo=0.126.0
 python=3.13
-python_packages=('openverify[all]==0.1.1' 'ruff==0.17.8' 'pytest==9.2.0' 'ast-grep-cli==0.51.3' 'mypy==2.5.0')
+python_packages=('openverify[all]==0.1.1' 'ruff==0.17.8' 'pytest==9.2.0' 'ast-grep-cli==0.51.3' 'mypy==2.5.0'
+  'securesystemslib[crypto]==1.6.0')
 
 conda=$(command -v micromamba || command -v mamba || command -v conda || true)
 from_conda_forge() {
@@ -47,6 +52,35 @@ reference() {
   "$1/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore "${python_packages[@]}"
 }
 
+policy_agent() {
+  if [[ -n $conda ]]; then
+    from_conda_forge "$1" "opa=$opa"
+  else
+    GOBIN=$1/bin go install "github.com/open-policy-agent/opa@v$opa"
+  fi
+}
+
+database() {
+  local initdb
+  initdb=$(find /usr/lib/postgresql -name initdb 2>/dev/null | sort -V | tail -1 || true)
+  if [[ -n $conda ]]; then
+    from_conda_forge "$1" "postgresql=$postgresql"
+  elif initdb=${initdb:-$(command -v initdb)}; then
+    mkdir -p "$1"
+    ln -s "$(dirname "$initdb")" "$1/bin"
+  else
+    echo "PostgreSQL needs micromamba, conda or a system package; the tests that use it will be skipped" >&2
+  fi
+}
+
+prompt_tester() {
+  if [[ -n $conda ]]; then from_conda_forge "$1" 'nodejs>=22'; fi
+  PATH=$1/bin:$PATH npm install --silent --global --prefix "$1" "promptfoo@$promptfoo"
+}
+
 mkdir -p "$tools"
 install lint "golangci-lint $golangci_lint" linter
 install reference "Python $python ${python_packages[*]}" reference
+install opa "opa $opa" policy_agent
+install postgresql "PostgreSQL $postgresql" database
+if [[ ${2:-} == bench ]]; then install promptfoo "promptfoo $promptfoo" prompt_tester; fi

@@ -35,9 +35,15 @@ func Suite(t testing.TB, elem ...string) string {
 // reference implementation, such as "python" or "openverify".
 func Reference(t testing.TB, program string) string {
 	t.Helper()
-	path, err := exec.LookPath(filepath.Join(Root(), ".tools", "reference", "bin", program))
+	return Tool(t, "reference", program)
+}
+
+// Tool returns a program of one of the tools that "make tools" installs.
+func Tool(t testing.TB, tool, program string) string {
+	t.Helper()
+	path, err := exec.LookPath(filepath.Join(Root(), ".tools", tool, "bin", program))
 	if err != nil {
-		missing(t, program+" from the Python reference (run make tools)")
+		missing(t, program+" from .tools/"+tool+" (run make tools)")
 	}
 	return path
 }

@@ -7,11 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/openverify/openverify/internal/capability/tools"
 	"github.com/openverify/openverify/internal/catalog"
@@ -49,24 +47,17 @@ func Open(c *config.Config, observer func(engine.Event)) (*App, error) {
 	}
 	commands := map[string]tools.Command{}
 	for name, command := range c.Commands {
-		commands[name] = tools.Command(command)
+		commands[name] = tools.Command{Argv: command.Argv, Dir: command.Dir, Env: command.Env}
 	}
 	options := engine.Options{
 		Concurrency: cmp.Or(int(c.Run.Concurrency), engine.DefaultConcurrency),
-		Timeout:     cmp.Or(Seconds(c.Run.Timeout), engine.DefaultTimeout),
+		Timeout:     cmp.Or(engine.Seconds(c.Run.Timeout), engine.DefaultTimeout),
 		Observer:    observer,
 	}
 	return &App{
 		config: c, options: options, standard: standard.Providers(allowed, commands),
 		pool: stdio.NewPool(options.Concurrency), registered: map[int]provider.Provider{},
 	}, nil
-}
-
-// Seconds converts a number of seconds that is not negative. Ten years stand
-// for anything longer.
-func Seconds(seconds float64) time.Duration {
-	const tenYears = 10 * 365 * 24 * 3600
-	return time.Duration(math.Ceil(min(seconds, tenYears) * float64(time.Second)))
 }
 
 // Close ends the providers' processes.

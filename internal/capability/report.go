@@ -81,6 +81,14 @@ func (r *Report) evidence(f Finding) jsonvalue.Value {
 	return jsonvalue.Object(jsonvalue.Pair("message", jsonvalue.String(f.Message)), jsonvalue.Pair("structured_data", jsonvalue.Object(data...)))
 }
 
+type listAllKey struct{}
+
+// ListingAll returns a context under which Results list all of their findings.
+// It is for runs whose record is never written.
+func ListingAll(ctx context.Context) context.Context {
+	return context.WithValue(ctx, listAllKey{}, true)
+}
+
 var clean = Outputs(Known("verdict", pass, jsonvalue.Array(), jsonvalue.Value{}))
 
 // Outputs returns the outputs of the evaluator. If the Result does not list all
@@ -88,7 +96,7 @@ var clean = Outputs(Known("verdict", pass, jsonvalue.Array(), jsonvalue.Value{})
 // is a JSON array of evidence.
 func (r *Report) Outputs(ctx context.Context) jsonvalue.Value {
 	switch total := len(r.faults) + r.unlisted; {
-	case total > MaxListed:
+	case total > MaxListed && ctx.Value(listAllKey{}) == nil:
 		observations := jsonvalue.Object(
 			jsonvalue.Pair("artifact", jsonvalue.String(artifact.Keep(ctx, jsonvalue.Array(r.faults...).AppendJSON(nil)))),
 			jsonvalue.Pair("total_findings", jsonvalue.Int(int64(total))))

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/openverify/openverify/internal/app"
+	"github.com/openverify/openverify/internal/engine"
 	"github.com/openverify/openverify/internal/providercheck"
 	"github.com/openverify/openverify/internal/stdio"
 	"github.com/openverify/openverify/internal/textfile"
@@ -33,7 +33,7 @@ Exit codes: 0 it conforms, 1 it does not, 3 it could not be seen to work.`,
 			if err := checkTimeout(timeout); err != nil {
 				return err
 			}
-			options := providercheck.Options{Timeout: app.Seconds(timeout)}
+			options := providercheck.Options{Timeout: engine.Seconds(timeout)}
 			if options.Input, err = readSample(inputFile); err != nil {
 				return err
 			}

@@ -67,6 +67,7 @@ type Plan struct {
 type step struct {
 	*protocol.Node
 	callee
+	checkOptions
 	index      int // in the definition
 	successors []int
 	fixed      fixedNode
@@ -118,10 +119,14 @@ func Compile(def *protocol.Definition, providers *catalog.Catalog, options Optio
 		s := &p.steps[place]
 		s.Node, s.index = &def.Nodes[index], index
 		var err *vcp.Error
-		if s.callee, err = b.bind(s.ID, &s.Call); err != nil {
+		if s.callee, err = b.bind(s.ID, &s.Call); err == nil {
+			err = s.readOptions(options.Timeout)
+		}
+		if err != nil {
 			err.Path = fmt.Sprintf("/graph/nodes/%d%s", index, err.Path)
 			return nil, err
 		}
+		p.markAdvisory(s)
 		for _, next := range def.Successors[index] {
 			s.successors = append(s.successors, p.place[next])
 		}
@@ -194,3 +199,23 @@ func (p *Plan) Definition() *protocol.Definition { return p.def }
 
 // Fingerprint returns the definition's fingerprint.
 func (p *Plan) Fingerprint() string { return p.fingerprint }
+
+// Digest covers the definition and all that the host resolved for it.
+func (p *Plan) Digest() string { return p.digest }
+
+// Inline reports whether a run only computes, and never waits.
+func (p *Plan) Inline() bool {
+	return !slices.ContainsFunc(p.steps, func(s step) bool { return !s.operation.Inline || s.retries > 0 })
+}
+
+// Unready returns why some node would be ERROR in every run that reaches it, or
+// nil. An error is a [*vcp.Error] that points at the node's config.
+func (p *Plan) Unready() error {
+	for i := range p.steps {
+		s := &p.steps[i]
+		if err := cmp.Or(s.badConfig, s.unready); err != nil {
+			return &vcp.Error{Code: CodeInvalidConfig, Path: fmt.Sprintf("/graph/nodes/%d/config", s.index), Message: err.Error()}
+		}
+	}
+	return nil
+}

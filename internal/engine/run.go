@@ -49,9 +49,9 @@ func (p *Plan) Run(ctx context.Context, request Request) (*Trace, error) {
 		return nil, &vcp.Error{Code: vcp.CodeProtocolStructure, Message: fmt.Sprintf("the ambient context must be an object of at most %d levels", maxDepth)}
 	}
 	t := &Trace{plan: p, request: request, inputs: inputs, started: time.Now()}
-	t.id = newID(t.started)
+	t.id = NewID(t.started)
 	if request.OpportunityID == "" {
-		t.request.OpportunityID = newID(t.started)
+		t.request.OpportunityID = NewID(t.started)
 	}
 	if err := t.admit(ctx); err != nil {
 		return nil, err
@@ -74,9 +74,9 @@ func (p *Plan) Run(ctx context.Context, request Request) (*Trace, error) {
 	return t, nil
 }
 
-// newID returns a version 7 UUID. Those sort by time, which keeps an index of
+// NewID returns a version 7 UUID. Those sort by time, which keeps an index of
 // runs compact.
-func newID(now time.Time) string {
+func NewID(now time.Time) string {
 	var id [16]byte
 	binary.BigEndian.PutUint64(id[:], uint64(now.UnixMilli())<<16)
 	rand.Read(id[6:])

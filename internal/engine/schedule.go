@@ -72,8 +72,8 @@ func (s *scheduler) start(ctx context.Context, place int) {
 	n.called = true
 	s.emit(NodeStarted, place)
 	alone := s.inFlight == 0 && (s.plan.options.Concurrency == 1 || !s.mayStart())
-	if st.operation.Inline || st.operation.Prompt && alone {
-		r := st.callInline(ctx, n.inputs.values, s.plan.options.Timeout)
+	if st.retries == 0 && (st.operation.Inline || st.operation.Prompt && alone) {
+		r := st.callInline(ctx, n.inputs.values, st.timeout)
 		r.place = place
 		s.receive(ctx, r)
 		return
@@ -82,7 +82,11 @@ func (s *scheduler) start(ctx context.Context, place int) {
 		s.replies = make(chan reply, min(s.plan.options.Concurrency, len(s.nodes)))
 	}
 	s.inFlight++
-	st.start(ctx, n.inputs.values, s.plan.options.Timeout, place, s.replies)
+	if input, replies := n.inputs.values, s.replies; st.retries > 0 {
+		go func() { replies <- st.persist(ctx, input, place) }()
+	} else {
+		st.start(ctx, input, st.timeout, place, replies)
+	}
 }
 
 // obstacle returns the reason for which a step may not start, or "".
@@ -105,7 +109,7 @@ func (s *scheduler) obstacle(place int) string {
 func (s *scheduler) receive(ctx context.Context, r reply) {
 	st, n := &s.plan.steps[r.place], &s.nodes[r.place]
 	n.finished = s.now()
-	n.seen = st.observe(r, s.plan.options.Timeout)
+	n.seen = st.observe(r, st.timeout)
 	if ctx.Err() == nil {
 		s.plan.accept(st, n)
 		s.finish(r.place)

@@ -47,7 +47,8 @@ func Vetoes(kind string) bool { return kind == "STOP_FAILURE" || kind == "RETRY"
 // counts even when absorbed.
 //
 // A Result is blamed when it is no pass and either counts or was absorbed by
-// one that is blamed. Going backwards meets each reader before what it read.
+// one that is blamed. An advisory check, and all that it read, is warned of
+// instead. Going backwards meets each reader before what it read.
 func (t *Trace) judge() {
 	first, vetoed := len(precedence), false
 	for place := len(t.nodes) - 1; place >= 0; place-- {
@@ -56,41 +57,26 @@ func (t *Trace) judge() {
 		if status != "" && (!n.absorbed || status == Error) {
 			first, n.blamed = min(first, slices.Index(precedence, status)), true
 		}
-		n.blamed = n.blamed && status != Pass
+		n.excused = status == Skip && t.excused(place)
+		n.blamed = n.blamed && status != Pass && !n.excused && (!st.advisory || status == Error)
+		n.warned = (n.warned || st.advisory) && !n.blamed && (status == Fail || status == Unknown)
 
 		ran := n.State == protocol.StateSuccess || n.State == protocol.StateError
 		if ran && (st.Judges() || n.absorbed) {
 			for index := range st.Reads {
 				read := &t.nodes[t.plan.place[index]]
-				read.absorbed, read.blamed = true, read.blamed || n.blamed
+				read.absorbed, read.blamed, read.warned = true, read.blamed || n.blamed, read.warned || n.warned
 			}
 		}
+		// All that a passing loop has to say is the warnings of its items.
+		n.warned = n.warned || status == Pass && st.CapabilityID == protocol.ForEach && n.Result.Get("evidence").Len() > 0
 		vetoed = vetoed || Vetoes(n.Decision.Get("kind").Text())
 	}
 	t.status = Unknown
 	if first < len(precedence) && (precedence[first] != Pass || !vetoed) {
 		t.status = precedence[first]
 	}
-}
-
-// Finding is one reason for which a run failed.
-type Finding struct {
-	NodeID   string
-	Evidence jsonvalue.Value // absent for a node that failed without giving any
-}
-
-// Findings yields the evidence of the failing Results that are blamed for the
-// run's status. It leaves out the standard reducers, which only repeat it.
-func (t *Trace) Findings(yield func(Finding) bool) {
-	for n := range t.Nodes {
-		if !n.Blamed || n.Status != Fail || n.CapabilityID == protocol.StandardAggregate {
-			continue
-		}
-		evidence := n.Result.Get("evidence")
-		for i := range max(evidence.Len(), 1) {
-			if !yield(Finding{NodeID: n.ID, Evidence: evidence.Index(i)}) {
-				return
-			}
-		}
+	if t.status == Error {
+		t.markStranded()
 	}
 }

@@ -38,6 +38,8 @@ type nodeRun struct {
 	heardFrom         int // how many predecessors are done
 	called, excluded  bool
 	absorbed, blamed  bool // see judge
+	warned            bool
+	excused, stranded bool // see checks.go
 }
 
 func (t *Trace) now() time.Duration { return time.Since(t.started) }
@@ -68,6 +70,12 @@ func (t *Trace) Plan() *Plan { return t.plan }
 // Status returns the one status of the run.
 func (t *Trace) Status() Status { return t.status }
 
+// Started returns when the run began.
+func (t *Trace) Started() time.Time { return t.started }
+
+// Inputs returns the inputs that the run was given.
+func (t *Trace) Inputs() jsonvalue.Value { return t.request.Inputs }
+
 // Elapsed returns how long the run took.
 func (t *Trace) Elapsed() time.Duration { return t.elapsed }
 
@@ -90,6 +98,13 @@ type Node struct {
 
 	// Blamed marks a Result that is part of why the run did not pass.
 	Blamed bool
+
+	// Warned marks a Result that would be blamed, were it not advisory.
+	Warned bool
+
+	// Effective is Status as a person would put it: NOT_APPLICABLE for a check
+	// whose condition was false, and ERROR for one whose condition or input broke.
+	Effective Status
 }
 
 // Nodes yields the nodes in the sequential order.
@@ -112,10 +127,17 @@ func (t *Trace) Node(id string) (Node, bool) {
 
 func (t *Trace) node(place int) Node {
 	n := &t.nodes[place]
-	return Node{
+	node := Node{
 		Node: t.plan.steps[place].Node, Outcome: n.Outcome, Status: statusOf(n.Result),
-		Input: n.inputs.values, Usage: n.seen.Usage, Elapsed: n.finished - n.started, Blamed: n.blamed,
+		Input: n.inputs.values, Usage: n.seen.Usage, Elapsed: n.finished - n.started, Blamed: n.blamed, Warned: n.warned,
 	}
+	switch node.Effective = node.Status; {
+	case n.stranded:
+		node.Effective = Error
+	case n.excused:
+		node.Effective = NotApplicable
+	}
+	return node
 }
 
 // EventKind says what an [Event] reports.

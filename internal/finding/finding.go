@@ -4,9 +4,41 @@ package finding
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
+	"github.com/openverify/openverify/internal/valuepath"
 	"github.com/openverify/openverify/jsonvalue"
 )
+
+// Place returns where a finding of one of our own capabilities is, such as
+// order.items[2].name or text:3:1, or "" if its evidence does not say. whole,
+// if not "", is what to call a value that is a whole variable.
+func Place(evidence jsonvalue.Value, whole string) string {
+	data := evidence.Get("structured_data")
+	pointer, item := data.Get("pointer").Text(), data.Get("item").Text()
+	if !evidence.Has("message") {
+		pointer = "" // openverify.schema has one too, into a value that has no name
+	}
+	place := valuepath.Format(pointer)
+	if whole != "" && strings.Count(pointer, "/") == 1 {
+		place = whole
+	}
+	if line, column := data.Get("line"), data.Get("column"); place != "" && !line.IsZero() && !column.IsZero() {
+		place = fmt.Sprintf("%s:%s:%s", place, line, column)
+	}
+	if item != "" && !strings.HasPrefix(pointer+"/", item+"/") {
+		return strings.TrimSuffix(valuepath.Format(item)+": "+place, ": ")
+	}
+	return place
+}
+
+// Sentence is [Describe] after the [Place].
+func Sentence(evidence jsonvalue.Value) string {
+	if place := Place(evidence, ""); place != "" {
+		return place + ": " + Describe(evidence)
+	}
+	return Describe(evidence)
+}
 
 // Describe returns one sentence for a piece of evidence: its message if it has
 // one, words of our own for the findings of the standard capabilities, and
@@ -14,6 +46,9 @@ import (
 func Describe(evidence jsonvalue.Value) string {
 	data := evidence.Get("structured_data")
 	if message := cmp.Or(evidence.Get("message").Text(), data.Get("message").Text()); message != "" {
+		if detail := data.Get("detail").Text(); detail != "" {
+			return message + " (" + detail + ")"
+		}
 		return message
 	}
 	text := func(key string) string { return data.Get(key).Text() }

@@ -22,6 +22,12 @@ type Command struct {
 	Argv []string
 	Dir  string            // "" is the current folder
 	Env  map[string]string // added to the inherited environment
+
+	// FailOn is the exit codes by which it fails a value; 1 if nil.
+	FailOn []int
+
+	// Sources is a digest of the files that its answers depend on, if the host knows them.
+	Sources string
 }
 
 func command(commands map[string]Command) provider.Provider {
@@ -34,15 +40,22 @@ func command(commands map[string]Command) provider.Provider {
 			return provider.Operation{Call: c.call}, err
 		},
 	}.Provider()
+	p.Setup = setupOf(commands)
+	return p
+}
+
+func setupOf(commands map[string]Command) jsonvalue.Value {
 	var setup []jsonvalue.Member
-	for name, c := range commands {
+	for _, name := range slices.Sorted(maps.Keys(commands)) {
+		c := commands[name]
 		setup = append(setup, jsonvalue.Pair(name, jsonvalue.Object(
 			jsonvalue.Pair("argv", jsonvalue.Strings(c.Argv...)),
 			jsonvalue.Pair("cwd", jsonvalue.String(c.Dir)),
-			jsonvalue.Pair("env", jsonvalue.Strings(c.environment()...)))))
+			jsonvalue.Pair("env", jsonvalue.Strings(c.environment()...)),
+			jsonvalue.Pair("fail_on", jsonvalue.String(fmt.Sprint(c.FailOn))),
+			jsonvalue.Pair("sources", jsonvalue.String(c.Sources)))))
 	}
-	p.Setup = jsonvalue.Object(setup...)
-	return p
+	return jsonvalue.Object(setup...)
 }
 
 func choose(commands map[string]Command, asked jsonvalue.Value) (Command, error) {
@@ -55,6 +68,8 @@ func choose(commands map[string]Command, asked jsonvalue.Value) (Command, error)
 	}
 	c, ok := commands[name]
 	switch {
+	case len(names) == 0:
+		return c, fmt.Errorf("there is no command %q; name it under [commands] in openverify.toml", name)
 	case !ok:
 		return c, fmt.Errorf("openverify.toml has no command %q; it has: %s", name, strings.Join(names, ", "))
 	case len(c.Argv) == 0:
@@ -70,23 +85,31 @@ func (c Command) environment() (entries []string) {
 	return entries
 }
 
-func (c Command) call(ctx context.Context, _ jsonvalue.Value) (provider.Response, error) {
+func (c Command) command() (*exec.Cmd, error) {
 	dir, err := filepath.Abs(c.Dir)
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
 	if err != nil {
-		return provider.Response{}, fmt.Errorf("the command's cwd: %w", err)
+		return nil, fmt.Errorf("the command's cwd: %w", err)
 	}
 	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
 	cmd.Dir, cmd.Env = dir, append(process.Environ(dir), c.environment()...)
+	return cmd, nil
+}
+
+func (c Command) call(ctx context.Context, _ jsonvalue.Value) (provider.Response, error) {
+	cmd, err := c.command()
+	if err != nil {
+		return provider.Response{}, err
+	}
 	result, err := process.Run(ctx, cmd)
 	if err != nil {
 		return provider.Response{}, err
 	}
 	observation := printed(result).
 		With("argv", jsonvalue.Strings(c.Argv...)).
-		With("cwd", jsonvalue.String(dir)).
+		With("cwd", jsonvalue.String(cmd.Dir)).
 		With("returncode", jsonvalue.Int(int64(result.ExitCode)))
 	return provider.Response{Outputs: jsonvalue.Object(jsonvalue.Pair("observation", observation))}, nil
 }

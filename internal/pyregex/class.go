@@ -6,10 +6,6 @@ import (
 	"unicode"
 )
 
-func (p *parser) literal(c rune) fragment {
-	return oneOf(charSet{spans: p.withCases([]span{{c, c}})})
-}
-
 // class reads what follows the opening bracket at start.
 func (p *parser) class(start int) fragment {
 	negate := p.accept("^")

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/openverify/openverify/internal/pyregex/chars"
 )
 
 const (
@@ -26,6 +28,7 @@ type fragment struct {
 	expr     string
 	min, max uint64
 	set      *charSet // if not nil, the fragment does nothing but match one of these
+	written  []rune   // if not nil, it is a literal that is folded with its neighbours
 }
 
 func oneOf(set charSet) fragment {
@@ -35,6 +38,7 @@ func oneOf(set charSet) fragment {
 // A parser translates a pattern in one recursive descent.
 type parser struct {
 	scanner
+	options  Options
 	extended bool // accept the ECMAScript additions
 	capture  bool // emit capturing groups as such
 
@@ -52,22 +56,25 @@ type parser struct {
 }
 
 // translate rewrites a Python pattern in regexp2's default dialect.
-func translate(pattern string, extended bool) (string, error) {
+func translate(pattern string, extended bool, options Options) (string, error) {
 	src := decode(pattern)
 	if len(src) > maxPattern {
 		return "", fmt.Errorf("pattern is too large at position %d", maxPattern)
 	}
-	p := parser{scanner: scanner{src: src}, extended: extended}
+	p := parser{scanner: scanner{src: src}, options: options, extended: extended}
 	expr := p.pattern()
 	// Captures cost stack on every repetition, and only references need them.
 	if p.err == nil && p.highestRef > 0 {
-		p = parser{scanner: scanner{src: src}, extended: extended, capture: true}
+		p = parser{scanner: scanner{src: src}, options: options, extended: extended, capture: true}
 		expr = p.pattern()
 	}
 	return expr, p.err
 }
 
 func (p *parser) pattern() string {
+	if p.options.IgnoreCase {
+		p.flags = ignoreCase
+	}
 	p.globalFlags()
 	f := p.alternation()
 	if p.peek() != end {
@@ -75,6 +82,10 @@ func (p *parser) pattern() string {
 	}
 	if p.highestRef > len(p.groups) {
 		p.fail(p.highestRefAt, "invalid group reference %d", p.highestRef)
+	}
+	if p.options.WholeWords {
+		edge := chars.NotInsideWord()
+		return edge + "(?:" + f.expr + ")" + edge
 	}
 	return f.expr
 }
@@ -104,14 +115,28 @@ func (p *parser) alternation() fragment {
 func (p *parser) sequence() fragment {
 	var f fragment
 	var expr strings.Builder
-	for p.skipIgnored(); p.peek() != end && !p.at("|)"); p.skipIgnored() {
-		item := p.item()
+	add := func(item fragment) {
 		if f.set = nil; expr.Len() == 0 {
 			f.set = item.set
 		}
 		p.write(&expr, item.expr)
 		f.min, f.max = min(f.min+item.min, unbounded), min(f.max+item.max, unbounded)
 	}
+	var literals []rune
+	endRun := func() {
+		if literals != nil {
+			add(p.run(literals))
+			literals = nil
+		}
+	}
+	for p.skipIgnored(); p.peek() != end && !p.at("|)"); p.skipIgnored() {
+		item := p.item()
+		if literals = append(literals, item.written...); item.written == nil {
+			endRun()
+			add(item)
+		}
+	}
+	endRun()
 	f.expr = expr.String()
 	return f
 }
@@ -164,7 +189,7 @@ func (p *parser) item() fragment {
 	default:
 		f.expr += count
 	}
-	f.min, f.max, f.set = times(f.min, lo), times(f.max, hi), nil
+	f.min, f.max, f.set, f.written = times(f.min, lo), times(f.max, hi), nil, nil
 	if f.min > maxUnrolled {
 		// regexp2 would build a gigabyte of prefix for [Aa]{1000000000}b, but
 		// does not look into a capture. A named one disturbs no numbering.

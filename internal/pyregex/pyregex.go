@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
+	"golang.org/x/text/unicode/norm"
 )
 
 // Timeout is the longest that one Search may spend matching.
@@ -39,23 +40,41 @@ var ErrTooSlow = errors.New("regular expression is too slow on this text")
 // A Regexp is a compiled pattern. It is safe for concurrent use.
 type Regexp struct {
 	pattern string
+	options Options
 	engine  *regexp2.Regexp
 }
 
 // Compile accepts what Python's re.compile accepts. An error gives the cause
 // and its position, counted in characters from zero.
 func Compile(pattern string) (*Regexp, error) {
-	return compile(pattern, false)
+	return compile(pattern, false, Options{})
 }
 
 // CompileExtended is Compile with ECMAScript's \p{...}, \P{...}, (?<name>...)
 // and \k<name> added. Everything else keeps its Python meaning.
 func CompileExtended(pattern string) (*Regexp, error) {
-	return compile(pattern, true)
+	return Options{}.Compile(pattern)
 }
 
-func compile(pattern string, extended bool) (*Regexp, error) {
-	expr, err := translate(pattern, extended)
+// Options change what a pattern finds, in ways that Python has no flag for.
+type Options struct {
+	// IgnoreCase is (?i), and more. Adjacent literals fold fully, so "strasse"
+	// finds "Straße", while a class or a dot still takes one character. The text
+	// and the literals are both composed (NFC) first.
+	IgnoreCase bool
+
+	// WholeWords lets no match start or end inside a word, as package chars
+	// defines one.
+	WholeWords bool
+}
+
+// Compile is [CompileExtended] with the options.
+func (o Options) Compile(pattern string) (*Regexp, error) {
+	return compile(pattern, true, o)
+}
+
+func compile(pattern string, extended bool, options Options) (*Regexp, error) {
+	expr, err := translate(pattern, extended, options)
 	if err != nil {
 		return nil, err
 	}
@@ -64,12 +83,15 @@ func compile(pattern string, extended bool) (*Regexp, error) {
 		return nil, fmt.Errorf("cannot compile the translated pattern: %w", err)
 	}
 	engine.MatchTimeout = Timeout
-	return &Regexp{pattern: pattern, engine: engine}, nil
+	return &Regexp{pattern: pattern, options: options, engine: engine}, nil
 }
 
 // Search reports whether the pattern matches anywhere in text. An error wraps
 // ErrTooSlow and means that the answer is unknown.
 func (r *Regexp) Search(text string) (bool, error) {
+	if r.options.IgnoreCase {
+		text = norm.NFC.String(text)
+	}
 	runes := decode(text)
 	for i, c := range runes {
 		runes[i] = relocate(c)

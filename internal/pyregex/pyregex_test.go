@@ -218,11 +218,11 @@ func FuzzTranslate(f *testing.F) {
 		f.Add(pattern, false)
 	}
 	f.Fuzz(func(t *testing.T, pattern string, extended bool) {
-		expr, err := translate(pattern, extended)
+		expr, err := translate(pattern, extended, Options{})
 		if err != nil {
 			return
 		}
-		re, err := compile(pattern, extended)
+		re, err := compile(pattern, extended, Options{})
 		if err != nil {
 			t.Fatalf("%q became %q: %v", pattern, expr, err)
 		}

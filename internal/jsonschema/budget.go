@@ -1,6 +1,7 @@
 package jsonschema
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -29,9 +30,12 @@ type unfinished struct{ error }
 type budget struct {
 	references int
 	deadline   time.Time
+	ctx        context.Context
+	steps      int
 }
 
-func (b *budget) reset(parts int) {
+func (b *budget) reset(ctx context.Context, parts int) {
+	b.ctx = ctx
 	b.references = baseReferences + referencesPerPart*parts
 	b.deadline = time.Now().Add(baseTime + timePerPart*time.Duration(parts))
 }
@@ -39,6 +43,13 @@ func (b *budget) reset(parts int) {
 func (b *budget) checkClock() {
 	if time.Until(b.deadline) < 0 {
 		panic(unfinished{errors.New("it ran past its time limit")})
+	}
+}
+
+// step looks at the context now and then.
+func (b *budget) step() {
+	if b.steps++; b.steps%256 == 0 && b.ctx.Err() != nil {
+		panic(unfinished{b.ctx.Err()})
 	}
 }
 
@@ -71,8 +82,7 @@ func (p meteredPattern) MatchString(text string) bool {
 // and makes one whose reference leads back to itself, with the value unchanged,
 // end the check. The hook is "format", which the library evaluates just before
 // it follows a reference.
-func meterReferences(roots []*lib.Schema, b *budget) {
-	g := newSchemaGraph(roots)
+func meterReferences(g *schemaGraph, b *budget) {
 	for _, s := range g.all {
 		targets := g.references(s)
 		if len(targets) == 0 {
@@ -80,10 +90,7 @@ func meterReferences(roots []*lib.Schema, b *budget) {
 		}
 		// Decided on first use, which spares a large schema the quadratic search.
 		var decided, loops bool
-		format := lib.Format{Validate: func(any) error { return nil }}
-		if s.Format != nil {
-			format = *s.Format
-		}
+		format := formatOf(s)
 		s.Format = &lib.Format{Name: format.Name, Validate: func(value any) error {
 			if !decided {
 				decided, loops = true, slices.Contains(reachable(targets, g.sameValue), s)
@@ -95,6 +102,14 @@ func meterReferences(roots []*lib.Schema, b *budget) {
 			return format.Validate(value)
 		}}
 	}
+}
+
+// formatOf returns the format of a schema, or one that accepts any value.
+func formatOf(s *lib.Schema) lib.Format {
+	if s.Format != nil {
+		return *s.Format
+	}
+	return lib.Format{Validate: func(any) error { return nil }}
 }
 
 type schemaGraph struct {

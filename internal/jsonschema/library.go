@@ -1,6 +1,7 @@
 package jsonschema
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ type validator struct {
 	doc    jsonvalue.Value
 	root   *lib.Schema
 	budget budget
+	strict bool
 }
 
 type offline struct{}
@@ -28,14 +30,17 @@ type offline struct{}
 func (offline) Load(string) (any, error) { return nil, errors.ErrUnsupported }
 
 func newValidator(doc jsonvalue.Value, d dialect) (*validator, *Error) {
-	v := &validator{doc: doc}
+	v := &validator{doc: doc, strict: d.strict != nil}
 	compiler := lib.NewCompiler()
 	compiler.DefaultDraft(lib.Draft2020)
 	compiler.UseLoader(offline{})
 	compiler.UseRegexpEngine(func(pattern string) (lib.Regexp, error) {
-		re, err := d(pattern)
+		re, err := d.patterns(pattern)
 		return meteredPattern{re, &v.budget}, err
 	})
+	if v.strict {
+		d.strict.configure(compiler)
+	}
 	plain, _ := toPlain(doc)
 	err := compiler.AddResource(base, plain)
 	if err == nil {
@@ -47,14 +52,25 @@ func newValidator(doc jsonvalue.Value, d dialect) (*validator, *Error) {
 
 	// A dynamic reference can lead to schemas that no static one does.
 	roots := []*lib.Schema{v.root}
-	eachSubschema(doc, "", func(sub jsonvalue.Value, pointer string) {
+	addRoot := func(sub jsonvalue.Value, pointer string) {
 		if sub.Has("$dynamicAnchor") {
 			if anchored, err := compiler.Compile(base + (&url.URL{Fragment: pointer}).String()); err == nil {
 				roots = append(roots, anchored)
 			}
 		}
-	})
-	meterReferences(roots, &v.budget)
+	}
+	if v.strict {
+		for _, s := range d.strict.subschemas {
+			addRoot(s.Value, s.pointer)
+		}
+	} else {
+		eachSubschema(doc, "", addRoot)
+	}
+	graph := newSchemaGraph(roots)
+	meterReferences(graph, &v.budget)
+	if v.strict {
+		instrument(graph.all, &v.budget)
+	}
 	return v, nil
 }
 
@@ -66,7 +82,7 @@ func compileError(doc jsonvalue.Value, err error) *Error {
 	)
 	switch {
 	case errors.As(err, &invalid) && errors.As(invalid.Err, &cause):
-		first := newMismatch(jsonvalue.Value{}, doc, cause).Violations[0]
+		first := newMismatch(jsonvalue.Value{}, doc, appendCauses(nil, cause), 1).Violations[0]
 		return &Error{Pointer: first.Pointer, Message: "not a valid JSON Schema: " + first.Message}
 	case errors.As(err, &load):
 		address := strings.TrimPrefix(load.URL, base)
@@ -75,10 +91,11 @@ func compileError(doc jsonvalue.Value, err error) *Error {
 	return &Error{Message: strings.ReplaceAll(err.Error(), base, "")}
 }
 
-func (v *validator) validate(value jsonvalue.Value) (err error) {
+func (v *validator) validate(ctx context.Context, value jsonvalue.Value) (err error) {
 	plain, size := toPlain(value)
-	v.budget.reset(size)
+	v.budget.reset(ctx, size)
 	defer func() {
+		v.budget.ctx = nil // an idle validator must not keep a run alive
 		switch p := recover().(type) {
 		case nil:
 		case unfinished:
@@ -88,10 +105,15 @@ func (v *validator) validate(value jsonvalue.Value) (err error) {
 		}
 	}()
 	var cause *lib.ValidationError
-	if err = v.root.Validate(plain); errors.As(err, &cause) {
-		return newMismatch(v.doc, value, cause)
+	if err = v.root.Validate(plain); !errors.As(err, &cause) {
+		return err
 	}
-	return err
+	causes, listed := appendCauses(nil, cause), maxViolations
+	if v.strict {
+		causes = narrow(causes)
+		listed = len(causes)
+	}
+	return newMismatch(v.doc, value, causes, listed)
 }
 
 // toPlain converts a value to what the library reads, and counts its parts.

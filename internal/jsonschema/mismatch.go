@@ -17,7 +17,8 @@ import (
 	"github.com/openverify/openverify/jsonvalue"
 )
 
-// maxViolations is how many violations a Mismatch spells out.
+// maxViolations is how many violations a Mismatch spells out, unless the
+// schema is strict.
 const maxViolations = 20
 
 // Mismatch is the error for a value that does not satisfy its schema.
@@ -48,8 +49,7 @@ func (m *Mismatch) Error() string {
 	return m.Violations[0].String()
 }
 
-func newMismatch(schema, value jsonvalue.Value, root *lib.ValidationError) *Mismatch {
-	causes := appendCauses(nil, root)
+func newMismatch(schema, value jsonvalue.Value, causes []*lib.ValidationError, listed int) *Mismatch {
 	// The library visits members in map order, and a record must not vary.
 	slices.SortFunc(causes, func(a, b *lib.ValidationError) int {
 		if byPlace := slices.CompareFunc(a.InstanceLocation, b.InstanceLocation, compareTokens); byPlace != 0 {
@@ -59,7 +59,7 @@ func newMismatch(schema, value jsonvalue.Value, root *lib.ValidationError) *Mism
 			strings.Compare(explain(a, jsonvalue.Null()), explain(b, jsonvalue.Null())))
 	})
 	m := &Mismatch{Total: len(causes)}
-	for _, cause := range causes[:min(len(causes), maxViolations)] {
+	for _, cause := range causes[:min(len(causes), listed)] {
 		pointer := jsonvalue.Pointer(cause.InstanceLocation...)
 		v := Violation{Pointer: pointer, Keyword: keywordOf(cause), Message: explain(cause, value.At(pointer))}
 		if k, ok := cause.ErrorKind.(*kind.AdditionalProperties); ok {

@@ -1,5 +1,6 @@
 // Package jsonschema checks values against JSON Schema 2020-12, offline and in
-// bounded time.
+// bounded time. The schemas that users check data with may also be draft 7; see
+// [CompileStrict].
 //
 // Patterns use Python's dialect, as they do in the reference implementation.
 // A check that cannot finish is an error of its own, never a mismatch: under
@@ -7,6 +8,7 @@
 package jsonschema
 
 import (
+	"context"
 	"sync"
 
 	"github.com/openverify/openverify/internal/pyregex"
@@ -23,7 +25,11 @@ type Schema struct {
 	idle []*validator
 }
 
-type dialect func(pattern string) (*pyregex.Regexp, error)
+// dialect is how a schema is read.
+type dialect struct {
+	patterns func(pattern string) (*pyregex.Regexp, error)
+	strict   *document // nil unless the schema is from CompileStrict
+}
 
 // Error says why a schema was refused.
 type Error struct {
@@ -40,7 +46,7 @@ func (e *Error) Error() string {
 
 // Compile compiles any self-contained schema. Patterns may also use \p{...}.
 func Compile(doc jsonvalue.Value) (*Schema, *Error) {
-	return compile(doc, pyregex.CompileExtended)
+	return compile(doc, dialect{patterns: pyregex.CompileExtended})
 }
 
 // CompileEmbedded compiles a schema that the protocol allows inside its own
@@ -49,7 +55,7 @@ func CompileEmbedded(doc jsonvalue.Value) (*Schema, *Error) {
 	if err := checkSubset(doc); err != nil {
 		return nil, err
 	}
-	return compile(doc, pyregex.Compile)
+	return compile(doc, dialect{patterns: pyregex.Compile})
 }
 
 // MustCompile compiles a literal in the program, and panics if it is wrong.
@@ -87,6 +93,12 @@ func (s *Schema) Accepts(value jsonvalue.Value) bool {
 // Validate returns nil if the value satisfies the schema and a [*Mismatch] if
 // it does not. Any other error means that the check could not finish.
 func (s *Schema) Validate(value jsonvalue.Value) error {
+	return s.ValidateContext(context.Background(), value)
+}
+
+// ValidateContext is [Schema.Validate], except that a strict schema gives up when
+// ctx is done.
+func (s *Schema) ValidateContext(ctx context.Context, value jsonvalue.Value) error {
 	if s.simple != nil && s.simple.accepts(value) {
 		return nil
 	}
@@ -95,7 +107,7 @@ func (s *Schema) Validate(value jsonvalue.Value) error {
 		return err
 	}
 	defer s.giveBack(v)
-	return v.validate(value)
+	return v.validate(ctx, value)
 }
 
 // borrow returns a validator that no other goroutine is using.

@@ -1,6 +1,7 @@
 package jsonschema
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -159,12 +160,12 @@ func TestSimpleSchemasAgreeWithTheLibrary(t *testing.T) {
 		if fast == nil {
 			return
 		}
-		slow, err := newValidator(doc, pyregex.Compile)
+		slow, err := newValidator(doc, dialect{patterns: pyregex.Compile})
 		if err != nil {
 			t.Fatalf("%s is no schema: %v", doc, err)
 		}
 		for _, value := range rapid.SliceOfN(literal, 8, 8).Draw(t, "values") {
-			if err := slow.validate(value); fast.accepts(value) != (err == nil) {
+			if err := slow.validate(context.Background(), value); fast.accepts(value) != (err == nil) {
 				t.Fatalf("%s against %s: the library says %v", value, doc, err)
 			}
 		}

@@ -1,0 +1,43 @@
+package shell
+
+import "strings"
+
+// gitOptions returns the arguments of git from its subcommand on, and the options
+// before it that can make git run another program. It stops at one it does not know.
+func gitOptions(args []word) (rest, risky []word) {
+	for len(args) > 0 && !args[0].many {
+		option, _, attached := strings.Cut(args[0].text, "=")
+		length := 1
+		switch {
+		case oneOf(option, "-p -P --paginate --no-pager --no-optional-locks --literal-pathspecs --no-replace-objects --bare"):
+		case oneOf(option, "-C -c --git-dir --work-tree --namespace --config-env"):
+			if !attached {
+				length = 2
+			}
+			if len(args) < length || args[length-1].many {
+				return args, append(risky, args[0])
+			}
+			if option == "--config-env" || option == "-c" && !harmlessSetting(args[length-1].text) {
+				risky = append(risky, args[length-1])
+			}
+		case option == "--exec-path" && attached:
+			risky = append(risky, args[0])
+		default:
+			return args, risky
+		}
+		args = args[length:]
+	}
+	return args, risky
+}
+
+func harmlessSetting(setting string) bool {
+	return oneOf(strings.ToLower(setting), `user.name=* user.email=* color.* advice.* init.defaultbranch=* core.quotepath=*
+		core.autocrlf=* commit.gpgsign=false core.pager=cat core.editor=true`)
+}
+
+func (s *scan) git(args []word) {
+	_, risky := gitOptions(args[1:])
+	for _, w := range risky {
+		s.doubtOf(w, "can make git run another command")
+	}
+}

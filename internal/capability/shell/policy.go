@@ -1,0 +1,250 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// policy is the config of one check. Without allow, whatever is not denied may run.
+type policy struct{ allow, deny []entry }
+
+// entry is a program and any leading arguments.
+type entry []string
+
+func newPolicy(allow, deny []string) (p policy, err error) {
+	if len(allow)+len(deny) == 0 {
+		return p, errors.New(`give "allow", "deny" or both`)
+	}
+	if p.allow, err = parseEntries(allow); err != nil {
+		return p, err
+	}
+	p.deny, err = parseEntries(deny)
+	return p, err
+}
+
+// parseEntries refuses what looks like a pattern or a command line, since a denial
+// that can never match would pass everything.
+func parseEntries(texts []string) (entries []entry, err error) {
+	for _, text := range texts {
+		e := entry(strings.Fields(text))
+		if len(e) == 0 || strings.ContainsAny(text, "*?|&;<>()$`'\"\\"+gap) || strings.ContainsAny(e[0], ",=") {
+			return nil, fmt.Errorf(`the entry %q must be a program and any leading arguments, such as "git status", with no quotes, patterns or operators`, text)
+		}
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
+
+// match is whether a command fits an entry.
+type match int
+
+const (
+	no match = iota
+	maybe
+	yes
+)
+
+// baseName returns the name that a program has in any folder and on any system,
+// some of which ignore case. It has a gap if that is not known.
+func baseName(program string) string {
+	return strings.TrimSuffix(strings.ToLower(program[strings.LastIndexByte(program, '/')+1:]), ".exe")
+}
+
+// judge holds one command against the policy, without looking at what it runs in
+// turn. If it is exempt, it needs no entry in allow.
+func (s *scan) judge(args []word, exempt bool) {
+	worst := no
+	for _, e := range s.deny {
+		m := e.denies(args)
+		if m == yes {
+			s.note(denied, shown(args, len(e)).at, "%s is denied", quote(strings.Join(e, " ")))
+			return
+		}
+		if m == maybe && worst == no {
+			worst = maybe
+			s.doubtOf(joined(args), "may turn out to be "+quote(strings.Join(e, " "))+", which is denied")
+		}
+	}
+	if exempt || s.allow == nil || !args[0].known() && strings.Contains(baseName(args[0].text), gap) || args[0].many {
+		return
+	}
+	best, length := no, 1
+	for _, e := range s.allow {
+		if s.names(e[0], args[0]) != no {
+			best, length = max(best, s.allows(e, args)), max(length, len(e))
+		}
+	}
+	switch {
+	case best == no:
+		w := shown(args, length)
+		s.note(notAllowed, w.at, "%s is not allowed", quote(w.text))
+	case best == maybe && strings.HasPrefix(args[0].text, "."):
+		s.doubtOf(joined(args), "is not certain to be an allowed command, in the folder that the line moves to")
+	case best == maybe:
+		s.doubtOf(joined(args), "is not certain to be an allowed command")
+	}
+}
+
+// shown returns the first words of a command for a message, going on past options.
+func shown(args []word, length int) word {
+	if length > 1 && baseName(args[0].text) == "git" {
+		rest, _ := gitOptions(args[1:])
+		length += len(args) - 1 - len(rest)
+	}
+	args = slices.Clone(args[:min(length, len(args))])
+	for i, w := range args {
+		if !w.known() {
+			args[i].text = w.source
+		}
+	}
+	return joined(args)
+}
+
+// names reports whether a program is the one that an entry of allow starts with.
+func (s *scan) names(allowed string, program word) match {
+	if strings.HasPrefix(allowed, "~/") {
+		if program.source == allowed && !program.known() {
+			return yes
+		}
+		return no
+	}
+	forms := []string{allowed}
+	switch {
+	case !strings.Contains(allowed, "/"):
+		forms = append(forms, "/bin/"+allowed, "/usr/bin/"+allowed, "/sbin/"+allowed, "/usr/sbin/"+allowed)
+	case !path.IsAbs(allowed):
+		if bare := strings.TrimPrefix(allowed, "./"); strings.Contains(bare, "/") {
+			forms = []string{bare, "./" + bare}
+		}
+		if program.is(forms...) && !s.assume(folderStays, "") {
+			return maybe
+		}
+	}
+	if program.is(forms...) {
+		return yes
+	}
+	if program.mayBe(forms...) {
+		return maybe
+	}
+	return no
+}
+
+func (s *scan) allows(e entry, args []word) match {
+	m := leads(e[1:], args[1:])
+	if baseName(e[0]) == "git" && m != yes {
+		rest, _ := gitOptions(args[1:])
+		m = leads(e[1:], rest)
+	}
+	return min(m, s.names(e[0], args[0]))
+}
+
+// leads reports whether arguments start with some words. It is not certain if
+// options come between, since any of them may take the next word as its value.
+func leads(words []string, args []word) match {
+	for i, want := range words {
+		if i == len(args) || !args[i].is(want) {
+			return min(maybe, follows(words[i:], args[i:]))
+		}
+	}
+	return yes
+}
+
+// follows reports whether arguments can be read as starting with some words, once
+// options and their values are left out. It is yes if no gap is needed for that.
+func follows(words []string, args []word) match {
+	// reached[n] is whether the arguments so far can be the first n words.
+	reached := make([]match, len(words)+1)
+	reached[0] = yes
+	option := no // whether the argument before can take this one as its value
+	for _, w := range args {
+		skip := option
+		switch {
+		case w.known() && w.mayStart("-+"):
+			skip, option = yes, yes
+			if strings.Contains(w.text, "=") || w.text == "--" {
+				option = no
+			}
+		case w.mayStart("-+"):
+			skip, option = max(skip, maybe), maybe
+		case w.many:
+			skip, option = max(skip, maybe), min(option, maybe)
+		default:
+			option = no
+		}
+		before := slices.Clone(reached)
+		for n, want := range words {
+			if w.many { // it may be several of the words
+				before[n] = max(before[n], min(reached[n], maybe))
+			}
+			fits := no
+			if w.is(want) {
+				fits = yes
+			} else if w.mayBe(want) {
+				fits = maybe
+			}
+			if n == 0 {
+				reached[0] = min(before[0], skip)
+			}
+			kept := min(before[n+1], skip)
+			if n+1 == len(words) {
+				kept = before[n+1]
+			}
+			reached[n+1] = max(kept, min(before[n], fits))
+		}
+	}
+	return reached[len(words)]
+}
+
+// denies reports whether a command fits an entry of deny. The options of the entry
+// may be anywhere in the command.
+func (e entry) denies(args []word) match {
+	name := baseName(e[0])
+	if baseName(args[0].text) != name {
+		return no
+	}
+	m, rest := yes, args[1:]
+	var words []string
+	for _, want := range e[1:] {
+		if len(want) > 1 && want[0] == '-' {
+			m = min(m, hasOption(rest, want))
+		} else {
+			words = append(words, want)
+		}
+	}
+	if name == "git" && (len(e) == 1 || e[1][0] != '-') {
+		rest, _ = gitOptions(rest)
+	}
+	return min(m, follows(words, rest))
+}
+
+// hasOption reports whether an option is among arguments: a long one also cut
+// short or with a value, and up to three letters in any order or grouping.
+func hasOption(args []word, option string) match {
+	m, letters := no, option[1:]
+	for i, w := range args {
+		name, _, _ := strings.Cut(w.text, "=")
+		switch {
+		case w.is(option), len(name) > 2 && strings.HasPrefix(name, "--") && strings.HasPrefix(option, name):
+			return yes
+		case w.is("--") && (i == 0 || !args[i-1].mayStart("-")):
+			return m
+		case !w.mayStart("-"):
+		case strings.Contains(name, gap), strings.Contains(option, "=") && w.mayBe(option):
+			m = maybe
+		case len(option) <= 4 && !strings.HasPrefix(name, "--"):
+			letters = strings.Map(func(c rune) rune {
+				if strings.ContainsRune(name[1:], c) {
+					return -1
+				}
+				return c
+			}, letters)
+			if letters == "" {
+				return yes
+			}
+		}
+	}
+	return m
+}

@@ -1,0 +1,94 @@
+// Package shell holds the shell check: a command line runs only programs that
+// are allowed, and none that is denied. The line is parsed and never run.
+//
+// A scan goes through the line and through each line that it would hand to
+// another shell. It judges every command, whether or not a run would reach it.
+// Wherever bash could run something that the text does not name, the scan notes
+// a doubt, so that PASS is left only when it has seen everything.
+package shell
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/openverify/openverify/internal/capability"
+	"github.com/openverify/openverify/internal/jsonschema"
+	"github.com/openverify/openverify/jsonvalue"
+	"github.com/openverify/openverify/provider"
+)
+
+// Provider returns the provider of the shell check.
+func Provider() provider.Provider {
+	const entries = `{"type":"array","minItems":1,"items":{"type":"string","minLength":1}}`
+	return capability.Check{
+		Name:   "shell",
+		Config: []capability.Field{{Name: "allow", Schema: entries, Optional: true}, {Name: "deny", Schema: entries, Optional: true}},
+		Prepare: func(config jsonvalue.Value) (capability.Judge, error) {
+			p, err := newPolicy(capability.Texts(config.Get("allow")), capability.Texts(config.Get("deny")))
+			return capability.Judge{Call: p.call, Inline: true}, err
+		},
+	}.Provider()
+}
+
+func (p policy) call(ctx context.Context, value jsonvalue.Value, r *capability.Report) error {
+	texts, argv := []string{value.Text()}, value.Kind() != jsonvalue.KindString
+	if argv {
+		if value.Index(0).IsZero() {
+			return fmt.Errorf("expected a command line or a non-empty list of arguments, not %s", jsonschema.Brief(value))
+		}
+		for i, item := range value.Items() {
+			if item.Kind() != jsonvalue.KindString {
+				return fmt.Errorf("item %d must be a string, not %s", i, jsonschema.Brief(item))
+			}
+		}
+		texts = capability.Texts(value)
+	}
+	notes := p.scan(ctx, texts, argv)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	slices.SortStableFunc(notes, func(a, b note) int {
+		return cmp.Or(cmp.Compare(a.at.item, b.at.item), cmp.Compare(a.at.start, b.at.start))
+	})
+	var at cursor
+	for i, n := range notes {
+		if i == 0 || n.at.item != notes[i-1].at.item {
+			at = cursor{text: texts[n.at.item]}
+		}
+		f := capability.Finding{Code: n.code, Message: n.message, Data: at.place(n.at)}
+		if argv {
+			f.Pointer = "/" + strconv.Itoa(n.at.item)
+		}
+		if n.code == undecided {
+			r.Doubt(f)
+		} else {
+			r.Fail(f)
+		}
+	}
+	return nil
+}
+
+// cursor turns byte offsets, in rising order, into places that count code points.
+type cursor struct {
+	text                         string
+	offset, points, line, column int // all from 0
+}
+
+func (c *cursor) place(at span) []jsonvalue.Member {
+	passed := c.text[c.offset:at.start]
+	c.offset, c.points = at.start, c.points+utf8.RuneCountInString(passed)
+	if last := strings.LastIndexByte(passed, '\n'); last >= 0 {
+		c.line, c.column, passed = c.line+strings.Count(passed, "\n"), 0, passed[last+1:]
+	}
+	c.column += utf8.RuneCountInString(passed)
+	number := func(key string, n int) jsonvalue.Member { return jsonvalue.Pair(key, jsonvalue.Int(int64(n))) }
+	return []jsonvalue.Member{
+		number("line", c.line+1), number("column", c.column+1),
+		number("start", c.points), number("end", c.points+utf8.RuneCountInString(c.text[at.start:at.end])),
+	}
+}

@@ -44,7 +44,7 @@ func (c *compiler) builtin(e ast.Expr, function string, args []*node) builtin {
 		return toInt
 	case "sum":
 		return sum
-	case "sort", "@sortByAssociatedKeys":
+	case "sort", sortBy:
 		return sortList
 	case "distinct":
 		return distinct

@@ -39,6 +39,9 @@ func (c *compiler) call(e ast.Expr) *node {
 		shapes[i] = args[i].shape
 	}
 	result := resultOf(f, member, shapes)
+	if result == nil && name == sortBy {
+		return c.refuse(c.offset(e), "sortBy cannot order %s by %s", shapes[0], shapes[1].content())
+	}
 	if result == nil {
 		return c.refuse(c.offsetOfCall(e), "%s: %s", c.text(e), misuse(f, member, shapes))
 	}

@@ -81,6 +81,9 @@ func extreme(order int) builtin {
 	}
 }
 
+// sortBy is the function that the macro of that name calls.
+const sortBy = "@sortByAssociatedKeys"
+
 // sortList orders a list by the items of its last argument, which for sort() is
 // the list itself. Equal items keep their order.
 func sortList(r *run, args []ref.Val) ref.Val {

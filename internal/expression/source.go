@@ -20,7 +20,7 @@ func (c *compiler) text(e ast.Expr) excerpt { return excerpt{e, c.info} }
 
 func (e excerpt) String() string {
 	text, err := parser.Unparse(e.expr, e.info, parser.WrapOnOperators())
-	if err != nil {
+	if err != nil { // a macro made it, so it has no source
 		return "a part of the expression"
 	}
 	return shorten(text, 100)
@@ -79,6 +79,10 @@ func syntaxError(source string, issue *common.Error) *Error {
 		message = `write || for "` + word + `"`
 	case word == "not" || strings.HasSuffix(" "+strings.TrimSpace(source[:len(source)-len(rest)]), " not"):
 		message = `write ! for "not", as in !(x in list)`
+	case strings.HasPrefix(rest, "=>"):
+		message = "name the item first, as in items.all(i, i > 0)"
+	case message == "unable to unescape string":
+		message = `the string has an unknown escape; write a pattern as a raw string, as in r"\d+"`
 	case strings.HasPrefix(rest, "=") && !strings.HasPrefix(rest, "=="):
 		message = "write == to compare"
 	case strings.HasPrefix(message, "invalid int literal"):

@@ -105,6 +105,9 @@ func (b *bundler) rewrite(p part) (jsonvalue.Value, *Error) {
 		if !p.contains(s.pointer) {
 			continue
 		}
+		if p.file != "" && (s.Has("$dynamicRef") || s.Has("$dynamicAnchor")) { // their meaning rests on the names that are dropped
+			return schema, &Error{Pointer: p.origin, Message: p.file + " uses $dynamicRef or $dynamicAnchor, which work only in the main schema; copy it there, under $defs"}
+		}
 		change := func(keyword string, arg jsonvalue.Value) {
 			keys, _ := jsonvalue.SplitPointer(s.pointer[len(p.pointer):] + "/" + keyword)
 			schema = replace(schema, keys, arg)

@@ -53,6 +53,6 @@ func joins(c rune) bool {
 // NotInsideWord returns an assertion, in the dialect of regexp2, that holds
 // where [InsideWord] is false.
 func NotInsideWord() string {
-	joins := `(?![\p{` + strings.Join(unspacedScripts[:], `}\p{`) + `}` + kanaSigns + `])[\p{L}\p{Nd}_]`
+	joins := `[\p{L}\p{Nd}_-[\p{` + strings.Join(unspacedScripts[:], `}\p{`) + `}` + kanaSigns + `]]` // one class less another
 	return fmt.Sprintf(`(?!(?<=%[1]s\p{M}{0,%[2]d})(?:%[1]s|\p{M}))`, joins, maxMarks)
 }

@@ -90,7 +90,7 @@ func (d *document) column(c *target, taker bool) (jsonvalue.Value, error) {
 	value, err := d.field(d.value, c)
 	switch {
 	case err != nil, !value.IsZero():
-		if takes && !c.explicit && !c.shadowed {
+		if takes && !c.explicit && !c.shadowed && (c.accepts.untyped() || c.accepts.has(typeString|typeObject)) {
 			c.shadowed = true
 			d.notifier(d.path)(fmt.Sprintf("where a file has the field %q, only that is checked; for whole files, give --map %s=.", c.column, c.name))
 		}

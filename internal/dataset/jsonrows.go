@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -44,37 +45,38 @@ func (j *jsonRows) next() (Row, error) {
 	if err != nil {
 		return Row{}, err
 	}
-	row, single, opening := Row{Line: line, Size: len(text)}, j.single, slices.Contains(text[:min(1, len(text))], '{')
+	row, single := Row{Line: line, Size: len(text)}, j.single
 	j.single = false
 	value, err := parseJSON(text, line)
-	switch {
-	case err != nil && single && !opening:
-		return row, err // it is not JSON at all, and its other lines are no rows
-	case err != nil:
+	if err != nil {
+		if single && !bytes.HasPrefix(text, []byte("{")) {
+			return row, err // it is not JSON at all, and its other lines are no rows
+		}
 		row.Err = err
 		return row, nil
-	case single && j.wantsFile(value) && j.text.AtEnd():
-		// As for one of many files, since a shell may expand *.json to one.
-		row.ID, row.Err = j.identify(value, j.path)
-		if row.Err == nil {
-			row.Inputs, row.Err = j.take(value, j.sole)
-		}
-	default:
-		var whole *target
-		if value.Kind() != jsonvalue.KindObject {
-			whole = j.sole
-		}
-		if row.ID, row.Err = j.identify(value, ""); row.Err == nil {
-			row.Inputs, row.Err = j.take(value, whole)
-		}
 	}
-	row.Err = atLine(line, row.Err)
+	var whole *target
+	var path string
+	// A shell may expand *.json to one file, which should mean what two would.
+	document := single && j.lacksSole(value) && j.text.AtEnd()
+	if document && j.sole.accepts.has(typeObject) {
+		whole, path = j.sole, j.path
+	} else if value.Kind() != jsonvalue.KindObject {
+		whole = j.sole
+	}
+	if row.ID, err = j.identify(value, path); err == nil {
+		row.Inputs, err = j.take(value, whole)
+	}
+	if err != nil && document && whole == nil {
+		err = fmt.Errorf("%w; --data-format files checks the whole file", err)
+	}
+	row.Err = atLine(line, err)
 	return row, nil
 }
 
-// wantsFile reports whether the only input is an object that the value lacks.
-func (j *jsonRows) wantsFile(value jsonvalue.Value) bool {
-	if j.sole == nil || j.sole.explicit || !j.sole.accepts.has(typeObject) || value.Kind() != jsonvalue.KindObject {
+// lacksSole reports whether an object holds nothing by the only input's name.
+func (j *jsonRows) lacksSole(value jsonvalue.Value) bool {
+	if j.sole == nil || j.sole.explicit || value.Kind() != jsonvalue.KindObject {
 		return false
 	}
 	field, err := j.field(value, j.sole)
@@ -91,6 +93,8 @@ func parseJSON(text []byte, line int) (jsonvalue.Value, error) {
 	err = errors.New(syntax.Message)
 	if !utf8.Valid(text) {
 		err = scan.ErrEncoding
+	} else if bytes.HasPrefix(text, []byte("```")) {
+		err = errors.New("this is a Markdown code fence; remove it")
 	}
 	if syntax.Pointer != "" {
 		err = fmt.Errorf("the field %s: %w", brief(valuepath.Format(syntax.Pointer)), err)

@@ -1,5 +1,7 @@
-// Package history keeps runs and batches. This file is the contract that each
-// kind of store meets.
+// Package history keeps runs and batches: in SQLite, PostgreSQL, a JSON Lines
+// file or memory. This file is the contract that each kind of store meets.
+//
+// What a version has stored, every later version can read.
 package history
 
 import (
@@ -17,6 +19,8 @@ var (
 	ErrAmbiguous   = errors.New("ambiguous")
 	ErrConflict    = errors.New("conflicts with what is stored")
 	ErrUnsupported = errors.New("not supported by this store")
+	ErrNoHistory   = errors.New("no run has been stored here yet") // from a read-only [Open]
+	ErrDamaged     = errors.New("the history is damaged")
 )
 
 // Run is what a store can search a run by. All of it follows from the record.
@@ -28,7 +32,7 @@ type Run struct {
 	SubjectKey   string
 	InputsDigest [32]byte
 	Status       string
-	StartedAt    time.Time // to the microsecond
+	StartedAt    time.Time // to the microsecond; every time comes back in UTC
 	Elapsed      time.Duration
 }
 
@@ -63,7 +67,7 @@ type Row struct {
 	ID           string // "" if the dataset gives none
 	InputsDigest [32]byte
 	Status       string
-	RunID        string // "" for a row that could not be run
+	RunID        string // of a stored run, or "" for a row that could not be run
 	Reused       bool   // the run was made before this batch
 	Error        string
 
@@ -72,9 +76,13 @@ type Row struct {
 	Checks string
 }
 
-// Write is stored whole or not at all.
+// Write is stored whole or not at all. It concerns one batch at most.
 type Write struct {
 	Runs []Entry
+
+	// Imported says that the runs were not made just now, and so may be stored
+	// already. A JSON Lines file is searched for them only then.
+	Imported bool
 
 	Start   *Batch // a new batch
 	BatchID string // of the rows
@@ -98,12 +106,14 @@ type Pruned struct{ Runs, Batches, Artifacts int64 }
 
 // Store is a history. It is safe for concurrent use, by goroutines and, but for
 // the one in memory, by processes. Its iterators hold nothing open between
-// items, so that a caller may use the store inside a loop, and take flat memory.
+// items, so that a caller may use the store inside a loop. Those of a database
+// take flat memory. Of two that started together, the one stored later is newer.
 type Store interface {
 	// Append returns nil only once the write is durable. Concurrent calls share a
 	// commit, though one that is refused does not fail the others. A run that is
 	// already there with the same bytes is passed over, and is not counted as
-	// added. With other bytes it is an ErrConflict.
+	// added. With other bytes it is an ErrConflict. After any other error the
+	// write may or may not be stored.
 	Append(ctx context.Context, w Write) (added int, err error)
 
 	// Run returns a run and its record, by its id or a prefix that only it has.
@@ -127,7 +137,9 @@ type Store interface {
 
 	// Prune removes the batches that match, then the runs that match and that no
 	// remaining batch has a row for, then the artifacts that no run has. A filter
-	// with a SubjectKey or with Statuses matches no batch. Limit is ignored.
+	// with a SubjectKey or with Statuses matches no batch, and one with a Key matches
+	// no run. Limit is ignored.
+	// It works in steps, so after an error some of that may have been removed.
 	Prune(ctx context.Context, f Filter, dryRun bool) (Pruned, error)
 
 	Close() error

@@ -1,0 +1,291 @@
+package history
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"iter"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/openverify/openverify/internal/artifact"
+)
+
+// pageSize is how many runs or batches an iterator reads at a time.
+const pageSize = 256
+
+const (
+	runFields = `r.seq, r.id_key, r.id_rest, s.definition, p.fingerprint, p.digest, r.subject, r.inputs, s.status, r.started, r.elapsed, r.checksum`
+	runTables = `openverify_runs r LEFT JOIN openverify_plans p ON p.id = r.plan LEFT JOIN openverify_series s ON s.id = r.series`
+)
+
+// runRow receives runFields.
+type runRow struct {
+	Run
+	seq, started, sum          int64
+	key, rest, subject, inputs []byte
+}
+
+func (r *runRow) targets() []any {
+	return []any{&r.seq, &r.key, &r.rest, &r.DefinitionID, &r.Fingerprint, &r.PlanDigest, &r.subject, &r.inputs, &r.Status, &r.started, (*int64)(&r.Elapsed), &r.sum}
+}
+
+// decode completes the Run.
+func (r *runRow) decode() error {
+	r.ID, r.SubjectKey, r.StartedAt = idOf(r.key, r.rest), decodeSubject(r.subject), fromMicros(r.started)
+	if copy(r.InputsDigest[:], r.inputs); r.checksum() != r.sum {
+		return damaged("run %.80q does not match its checksum", r.ID)
+	}
+	return nil
+}
+
+// record returns the run that meets a condition, with its record, which is nil if
+// there is none. It is one statement, so that no pruning can come between its parts.
+func (s *session) record(condition string, arg any) (Run, []byte, error) {
+	var r runRow
+	var frame, base []byte
+	found, err := s.row(`SELECT `+runFields+`, r.record, b.record FROM `+runTables+` LEFT JOIN openverify_runs b ON b.seq = r.base WHERE `+condition,
+		[]any{arg}, append(r.targets(), &frame, &base)...)
+	if !found || err != nil {
+		return Run{}, nil, err
+	}
+	if err := r.decode(); err != nil {
+		return Run{}, nil, err
+	}
+	record, err := s.coders.expand(frame, base)
+	if err != nil || len(record) == 0 {
+		return Run{}, nil, damaged("the record of run %.80q cannot be read", r.ID)
+	}
+	return r.Run, record, nil
+}
+
+func (db *database) Run(ctx context.Context, id string) (Run, []byte, error) {
+	s := db.read(ctx)
+	run, record, err := s.record(`r.id_key = ?`, idKey(id))
+	if err == nil && record == nil {
+		if id, err = s.complete("run", "openverify_runs", id); err == nil {
+			run, record, err = s.record(`r.id_key = ?`, idKey(id))
+		}
+	}
+	if err == nil && run.ID != id {
+		return Run{}, nil, db.report(notFound("run", id))
+	}
+	return run, record, db.report(err)
+}
+
+// complete returns the one id in a table that starts with a prefix.
+func (s *session) complete(noun, table, prefix string) (string, error) {
+	limit := 2
+	if len(prefix) > keyTextLength {
+		limit = math.MaxInt32 // the keys cannot tell these ids apart
+	}
+	var ids []string
+	var key, rest []byte
+	for _, keys := range keyRanges(prefix) {
+		err := s.each(`SELECT id_key, id_rest FROM `+table+` WHERE id_key BETWEEN ? AND ? ORDER BY id_key LIMIT ?`,
+			[]any{keys[0], keys[1], limit}, []any{&key, &rest}, func() error { ids = append(ids, idOf(key, rest)); return nil })
+		if err != nil {
+			return "", err
+		}
+	}
+	return resolve(noun, prefix, slices.Values(ids))
+}
+
+// position is a place in the order of runs or of batches.
+type position struct{ started, seq int64 }
+
+// window is the part of that order that a listing has yet to read. Both ends are
+// outside it.
+type window struct {
+	after, before position
+	oldestFirst   bool
+}
+
+func windowOf(f Filter) window {
+	w := window{position{math.MinInt64, 0}, position{math.MaxInt64, 0}, f.OldestFirst}
+	roundUp := func(t time.Time) int64 { return t.Add(time.Microsecond - 1).UnixMicro() }
+	if !f.Since.IsZero() {
+		w.after.started = roundUp(f.Since)
+	}
+	if !f.Until.IsZero() {
+		w.before.started = roundUp(f.Until)
+	}
+	return w
+}
+
+const inWindow = `(started, seq) > (?, ?) AND (started, seq) < (?, ?)`
+
+func (w *window) args() []any {
+	return []any{w.after.started, w.after.seq, w.before.started, w.before.seq}
+}
+
+func (w *window) order() string {
+	if w.oldestFirst {
+		return ` ORDER BY started, seq`
+	}
+	return ` ORDER BY started DESC, seq DESC`
+}
+
+func (w *window) pass(p position) {
+	if w.oldestFirst {
+		w.after = p
+	} else {
+		w.before = p
+	}
+}
+
+// paged lists what allows accepts of the items that page reads. Page must move the
+// window past them.
+func paged[T any](db *database, f Filter, allows func(*T) bool, page func(w *window, size int) ([]T, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		w, size, left := windowOf(f), pageSize, math.MaxInt
+		if f.Limit > 0 {
+			size, left = min(size, f.Limit), f.Limit
+		}
+		for ; ; size = pageSize {
+			before := w
+			items, err := page(&w, size)
+			if err == nil && len(items) > 0 && w == before {
+				err = damaged("an index is out of order")
+			}
+			if err != nil {
+				yield(*new(T), db.report(err))
+				return
+			}
+			for i := range items {
+				if !allows(&items[i]) {
+					continue
+				}
+				if left--; !yield(items[i], nil) || left == 0 {
+					return
+				}
+			}
+			if len(items) < size {
+				return
+			}
+		}
+	}
+}
+
+// series returns the series that have a filter's definition and statuses.
+func (s *session) series(f Filter) ([]int64, error) {
+	query, args := `SELECT id FROM openverify_series WHERE TRUE`, []any(nil)
+	if f.DefinitionID != "" {
+		query, args = query+` AND hash = ? AND definition = ?`, append(args, shortHash(f.DefinitionID), []byte(f.DefinitionID))
+	}
+	if len(f.Statuses) > 0 {
+		query, args = query+` AND status IN ?`, append(args, byteLists(f.Statuses))
+	}
+	return s.numbers(query, args...)
+}
+
+func byteLists(texts []string) (lists [][]byte) {
+	for _, text := range texts {
+		lists = append(lists, []byte(text))
+	}
+	return lists
+}
+
+// runCondition is the part of a filter that its series do not cover.
+func runCondition(f Filter, w *window) (condition string, args []any) {
+	if f.SubjectKey == "" {
+		return inWindow, w.args()
+	}
+	subject := encodeSubject(f.SubjectKey)
+	return inWindow + ` AND substr(subject, 1, 6) = ? AND subject = ?`, append(w.args(), subject[:hashLength], subject)
+}
+
+func (db *database) Runs(ctx context.Context, f Filter) iter.Seq2[Run, error] {
+	s := db.read(ctx)
+	return paged(db, f, f.allowsRun, func(w *window, size int) (runs []Run, err error) {
+		series, err := s.series(f)
+		if err != nil {
+			return nil, err
+		}
+		condition, args := runCondition(f, w)
+		seqs := db.dialect.merge(condition, w.order()+` LIMIT `+strconv.Itoa(size))
+		var r runRow
+		err = s.each(`SELECT `+runFields+` FROM `+runTables+` WHERE r.seq IN (`+seqs+`)`+w.order(), append([]any{series}, args...), r.targets(), func() error {
+			err := r.decode()
+			runs = append(runs, r.Run)
+			w.pass(position{r.started, r.seq})
+			return err
+		})
+		return runs, err
+	})
+}
+
+// latest visits the latest run for each of some values of a column, in each of some
+// groups, in the order they were stored. An index must start with those two columns.
+func (s *session) latest(groupColumn string, groups []int64, column string, values [][]byte, visit func(*Run)) error {
+	if len(groups) == 0 {
+		return nil
+	}
+	slices.SortFunc(values, bytes.Compare) // the order of the index
+	var r runRow
+	return s.each(`SELECT `+runFields+` FROM `+runTables+` WHERE r.seq IN (
+		SELECT (
+			SELECT seq FROM openverify_runs
+			WHERE `+groupColumn+` = g.value AND substr(`+column+`, 1, 6) = substr(k.value, 1, 6) AND `+column+` = k.value
+			ORDER BY started DESC, seq DESC LIMIT 1
+		) FROM ? g CROSS JOIN ? k
+	) ORDER BY r.seq`, []any{groups, values}, r.targets(), func() error {
+		err := r.decode()
+		if run := r.Run; err == nil && slices.Contains(verdicts, run.Status) {
+			visit(&run)
+		}
+		return err
+	})
+}
+
+func (db *database) Judged(ctx context.Context, planDigest string, inputs [][32]byte) ([]Run, error) {
+	s := db.read(ctx)
+	plans, err := s.numbers(`SELECT p.id FROM openverify_plans p CROSS JOIN openverify_series s
+		WHERE p.hash = ? AND p.digest = ? AND s.id = p.series AND s.status IN ?`, shortHash(planDigest), []byte(planDigest), byteLists(verdicts))
+	if err != nil {
+		return nil, db.report(err)
+	}
+	values := make([][]byte, len(inputs))
+	for i := range inputs {
+		values[i] = inputs[i][:]
+	}
+	found := index[struct{}]{byInputs: map[planInputs]*Run{}}
+	err = s.latest("plan", plans, "inputs", values, func(r *Run) { keepLatest(found.byInputs, planInputs{r.PlanDigest, r.InputsDigest}, r) })
+	if err != nil {
+		return nil, db.report(err)
+	}
+	return found.judged(planDigest, inputs), nil
+}
+
+func (db *database) LastChecked(ctx context.Context, definitionID string, subjectKeys []string) ([]time.Time, error) {
+	s := db.read(ctx)
+	series, err := s.series(Filter{DefinitionID: definitionID, Statuses: verdicts})
+	if err != nil {
+		return nil, db.report(err)
+	}
+	values := make([][]byte, len(subjectKeys))
+	for i, key := range subjectKeys {
+		values[i] = encodeSubject(key)
+	}
+	found := index[struct{}]{bySubject: map[definitionSubject]*Run{}}
+	err = s.latest("series", series, "subject", values, func(r *Run) { keepLatest(found.bySubject, definitionSubject{r.DefinitionID, r.SubjectKey}, r) })
+	if err != nil {
+		return nil, db.report(err)
+	}
+	return found.lastChecked(definitionID, subjectKeys), nil
+}
+
+func (db *database) Artifact(ctx context.Context, digest string) ([]byte, error) {
+	var frame []byte
+	found, err := db.read(ctx).row(`SELECT data FROM openverify_artifacts WHERE digest = ?`, []any{parseDigest(digest)}, &frame)
+	if err != nil || !found {
+		return nil, db.report(cmp.Or(err, notFound("artifact", digest)))
+	}
+	data, err := db.coders.plain.expand(frame)
+	if err != nil || artifact.New(data).Digest != digest {
+		return nil, db.report(damaged("artifact %s does not have that digest", digest))
+	}
+	return data, nil
+}

@@ -1,0 +1,179 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+const connectTimeout = 10 * time.Second
+
+type postgresDialect struct {
+	lockTimeout time.Duration
+	passwords   []string
+}
+
+func openPostgres(ctx context.Context, location string, o Options) (Store, error) {
+	d := postgresDialect{lockTimeout: o.LockTimeout}
+	config, err := d.parse(location)
+	if err != nil {
+		return nil, err
+	}
+	pool := func(connections int) *sql.DB {
+		pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(d.configure))
+		pool.SetMaxOpenConns(connections)
+		pool.SetMaxIdleConns(connections)
+		return pool
+	}
+	db := newDatabase(Redact(location), &d)
+	if db.reader = pool(4); !o.ReadOnly {
+		db.writer = pool(1)
+	}
+	if err := db.setUp(ctx); err != nil {
+		db.Close()
+		return nil, d.explain(err)
+	}
+	return db, nil
+}
+
+// parse also notes the passwords, to keep them out of errors.
+func (d *postgresDialect) parse(location string) (*pgx.ConnConfig, error) {
+	// With a password that is not escaped, a URL may parse, and part of the password
+	// be taken for the host or the database.
+	address, err := url.Parse(location)
+	_, rest, _ := strings.Cut(location, "://")
+	end := strings.IndexAny(rest, "/?#")
+	if end >= 0 && strings.Contains(rest[end:], "@") || strings.Contains(rest, "#") || err != nil {
+		return nil, errors.New("the URL is malformed; write postgres://USER:PASSWORD@HOST:PORT/DATABASE, and percent-encode any of @ / ? # % in its parts")
+	}
+	password, _ := address.User.Password()
+	d.passwords = append(address.Query()["password"], password, address.Query().Get("sslpassword"))
+
+	config, err := pgx.ParseConfig(location)
+	if err != nil {
+		reason := "check its parameters"
+		if i := strings.LastIndex(err.Error(), "`: "); i >= 0 { // what comes before is the URL
+			reason = err.Error()[i+len("`: "):]
+		}
+		return nil, errors.New("the URL cannot be used: " + d.scrub(reason))
+	}
+	d.passwords = append(d.passwords, config.Password) // which may be from the environment
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
+	config.DialFunc = (&net.Dialer{
+		KeepAliveConfig: net.KeepAliveConfig{Enable: true, Idle: 10 * time.Second, Interval: 5 * time.Second, Count: 4},
+		Control:         limitSilence,
+	}).DialContext
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "openverify")
+	// A plan that was made while the tables were small must not be kept.
+	if config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	return config, nil
+}
+
+// configure has each query use its index, even before a table has statistics.
+func (d *postgresDialect) configure(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, `SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off`)
+	return err
+}
+
+func (*postgresDialect) types() []string {
+	return []string{"{bytes}", "BYTEA", "{key}", "BIGINT PRIMARY KEY", "{tie}", ", seq", "{clustered}", "", "{mark}", ""}
+}
+
+// hasSchema looks only in the first schema of the search path, where it would be created.
+func (*postgresDialect) hasSchema(s *session) (bool, error) {
+	return s.row(`SELECT 1 FROM pg_catalog.pg_tables WHERE schemaname = current_schema() AND tablename = 'openverify_meta'`, nil, new(int))
+}
+
+func (*postgresDialect) bind(query string, args []any) (string, []any) {
+	return rewrite(query, args, func(number int, arg any) (string, any) {
+		placeholder := "$" + strconv.Itoa(number)
+		switch arg.(type) {
+		case []int64:
+			return "(SELECT unnest(" + placeholder + "::bigint[]) AS value)", arg
+		case [][]byte:
+			return "(SELECT unnest(" + placeholder + "::bytea[]) AS value)", arg
+		}
+		return placeholder, arg
+	})
+}
+
+func (*postgresDialect) prepares() bool { return false }
+
+// begin takes an advisory lock, of which each schema has its own. It overrides a
+// server that would answer before the commit is on disk, and has the server end
+// the session of a writer that vanishes with the lock.
+func (d *postgresDialect) begin(s *session) error {
+	_, err := s.conn.ExecContext(s.ctx, fmt.Sprintf(`BEGIN ISOLATION LEVEL READ COMMITTED;
+		SET LOCAL lock_timeout = %d;
+		SET LOCAL idle_in_transaction_session_timeout = '60s';
+		SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
+		SELECT pg_advisory_xact_lock(%d, coalesce((SELECT oid::int4 FROM pg_catalog.pg_namespace WHERE nspname = current_schema()), 0))`,
+		max(d.lockTimeout.Milliseconds(), 1), applicationID))
+	return err
+}
+
+func (*postgresDialect) insert(s *session, table string, columns []string, rows [][]any) error {
+	return s.conn.Raw(func(conn any) error {
+		_, err := conn.(*stdlib.Conn).Conn().CopyFrom(s.ctx, pgx.Identifier{table}, columns, pgx.CopyFromRows(rows))
+		return err
+	})
+}
+
+func (*postgresDialect) merge(condition, orderAndLimit string) string {
+	return `SELECT seq FROM ? g CROSS JOIN LATERAL (
+		SELECT seq, started FROM openverify_runs WHERE series = g.value AND ` + condition + orderAndLimit + `
+	) m` + orderAndLimit
+}
+
+// reclaim leaves it to autovacuum.
+func (*postgresDialect) reclaim(*session) (bool, error) { return false, nil }
+
+func (d *postgresDialect) explain(err error) error {
+	server, fromServer := errors.AsType[*pgconn.PgError](err)
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	_, network := errors.AsType[*net.OpError](err)
+	// The driver's errors are not wrapped, since they lead to the password.
+	cause := d.scrub(strings.Join(strings.Fields(err.Error()), " "))
+	switch {
+	case errors.Is(err, context.Canceled):
+		return context.Canceled
+	case connecting:
+		return errors.New("cannot connect to PostgreSQL: " + cause)
+	case errors.Is(err, context.DeadlineExceeded):
+		return context.DeadlineExceeded
+	case fromServer && server.Code == "55P03":
+		return lockedError(d.lockTimeout)
+	case fromServer && strings.HasPrefix(server.Code, "XX00") && server.Code != "XX000":
+		return damaged("%s", cause)
+	case fromServer && server.SeverityUnlocalized == "ERROR":
+		return errors.New("PostgreSQL refused: " + cause)
+	case fromServer, network, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, driver.ErrBadConn),
+		errors.Is(err, sql.ErrConnDone), errors.Is(err, pgconn.ErrConnClosed):
+		return errors.New("the connection to PostgreSQL was lost: " + cause)
+	}
+	return err
+}
+
+func (d *postgresDialect) scrub(text string) string {
+	for _, password := range d.passwords {
+		if password != "" {
+			text = strings.ReplaceAll(text, password, hidden)
+		}
+	}
+	return text
+}

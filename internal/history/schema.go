@@ -1,0 +1,152 @@
+package history
+
+import (
+	"fmt"
+	"strings"
+)
+
+// migrations[n] takes the schema from version n to n+1. Only ever add to them.
+//
+// All text is stored as bytes, since it may hold NUL or not be UTF-8. A dialect
+// fills in {bytes}; {key}, which is the type of a row's number; {tie}, which ends
+// an index with that number; {clustered}, for a table that is only its key; and
+// {mark}, which claims the database as ours.
+var migrations = []string{`
+	{mark}
+	CREATE TABLE openverify_meta (
+		version  BIGINT NOT NULL,
+		next_seq BIGINT NOT NULL  -- numbers runs, and never goes back
+	);
+	INSERT INTO openverify_meta VALUES (0, 1);
+
+	-- A series is the runs of one definition that have one status. Every listing
+	-- is a merge of series, so two indexes serve any filter.
+	CREATE TABLE openverify_series (
+		id         {key},
+		hash       {bytes} NOT NULL,  -- of the definition
+		definition {bytes} NOT NULL,
+		status     {bytes} NOT NULL
+	);
+	CREATE INDEX openverify_series_by_hash ON openverify_series (hash);
+
+	-- The runs of a series that have one plan. Their records are much alike.
+	CREATE TABLE openverify_plans (
+		id          {key},
+		series      BIGINT NOT NULL,
+		hash        {bytes} NOT NULL,  -- of the digest
+		digest      {bytes} NOT NULL,
+		fingerprint {bytes} NOT NULL,
+		base        BIGINT             -- the run to compress the next one against
+	);
+	CREATE INDEX openverify_plans_by_hash ON openverify_plans (hash, series);
+
+	CREATE TABLE openverify_runs (
+		seq      {key},
+		series   BIGINT NOT NULL,
+		plan     BIGINT NOT NULL,
+		started  BIGINT NOT NULL,   -- microseconds since 1970
+		elapsed  BIGINT NOT NULL,   -- nanoseconds
+		base     BIGINT,            -- the run whose record is this one's dictionary
+		checksum INTEGER NOT NULL,
+		id_key   {bytes} NOT NULL,
+		id_rest  {bytes} NOT NULL,
+		inputs   {bytes} NOT NULL,
+		subject  {bytes} NOT NULL,
+		record   {bytes} NOT NULL   -- a zstd frame
+	);
+	CREATE UNIQUE INDEX openverify_runs_by_id ON openverify_runs (id_key);
+	CREATE INDEX openverify_runs_by_time ON openverify_runs (series, started{tie});
+	CREATE INDEX openverify_runs_by_subject ON openverify_runs (series, substr(subject, 1, 6), started{tie});
+	CREATE INDEX openverify_runs_by_inputs ON openverify_runs (plan, substr(inputs, 1, 6), started{tie});
+
+	CREATE TABLE openverify_artifacts (
+		digest {bytes} NOT NULL PRIMARY KEY,
+		data   {bytes} NOT NULL  -- a zstd frame
+	);
+	CREATE TABLE openverify_attachments (
+		run    BIGINT NOT NULL,
+		digest {bytes} NOT NULL,
+		PRIMARY KEY (run, digest)
+	) {clustered};
+	CREATE INDEX openverify_attachments_by_digest ON openverify_attachments (digest);
+
+	CREATE TABLE openverify_batches (
+		seq             {key},
+		started         BIGINT NOT NULL,
+		definition_hash {bytes} NOT NULL,
+		key_hash        {bytes} NOT NULL,
+		id_key          {bytes} NOT NULL,
+		id_rest         {bytes} NOT NULL,
+		body            {bytes} NOT NULL  -- a zstd frame
+	);
+	CREATE UNIQUE INDEX openverify_batches_by_id ON openverify_batches (id_key);
+	CREATE INDEX openverify_batches_by_time ON openverify_batches (started{tie});
+
+	-- Rows are only read in order, so those written together are kept together.
+	CREATE TABLE openverify_rows (
+		batch     BIGINT NOT NULL,
+		first_row BIGINT NOT NULL,
+		body      {bytes} NOT NULL,  -- a zstd frame
+		PRIMARY KEY (batch, first_row)
+	);
+
+	-- Bit n of mask says that the batch has a row for the run 63 * block + n.
+	CREATE TABLE openverify_holds (
+		block BIGINT NOT NULL,
+		batch BIGINT NOT NULL,
+		mask  BIGINT NOT NULL,
+		PRIMARY KEY (block, batch)
+	) {clustered};
+	CREATE INDEX openverify_holds_by_batch ON openverify_holds (batch)
+`}
+
+// holdBlock is how many runs one mask of openverify_holds stands for.
+const holdBlock = 63
+
+// checkVersion refuses any schema but the current one.
+func checkVersion(version int) error {
+	switch known := len(migrations); {
+	case version == 0:
+		return ErrNoHistory
+	case version > known:
+		return fmt.Errorf("its schema has version %d, and this openverify knows only up to version %d; upgrade openverify", version, known)
+	case version < known:
+		return fmt.Errorf("its schema has version %d, and must be brought to version %d; any command that stores a run does that", version, known)
+	}
+	return nil
+}
+
+// version returns 0 for a database that has no history in it.
+func (s *session) version() (version int, err error) {
+	if exists, err := s.dialect.hasSchema(s); err != nil || !exists {
+		return 0, err
+	}
+	version, _, err = s.meta()
+	return version, err
+}
+
+func (s *session) meta() (version int, nextSeq int64, err error) {
+	_, err = s.row(`SELECT version, next_seq FROM openverify_meta`, nil, &version, &nextSeq)
+	if err == nil && version < 1 {
+		err = damaged("its schema has no version")
+	}
+	return version, nextSeq, err
+}
+
+// migrate brings the schema up to date, inside the caller's transaction.
+func (s *session) migrate() error {
+	version, err := s.version()
+	if err != nil {
+		return err
+	}
+	if version >= len(migrations) {
+		return checkVersion(version)
+	}
+	for _, migration := range migrations[version:] {
+		if _, err := s.conn.ExecContext(s.ctx, strings.NewReplacer(s.dialect.types()...).Replace(migration)); err != nil {
+			return err
+		}
+	}
+	_, err = s.exec(`UPDATE openverify_meta SET version = ?`, len(migrations))
+	return err
+}

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package history
+
+import "syscall"
+
+// limitSilence leaves it to the system to give up on a server that does not answer.
+func limitSilence(string, string, syscall.RawConn) error { return nil }

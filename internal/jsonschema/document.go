@@ -46,7 +46,8 @@ func draftOf(schema jsonvalue.Value) draft {
 	}
 	needs7 := schema.Get("items").Kind() == jsonvalue.KindArray || strings.HasPrefix(schema.Get("$id").Text(), "#")
 	eachChild(schema, func(child jsonvalue.Value, _ ...string) {
-		needs7 = needs7 || !(child.Has("$schema") && child.Has("$id")) && draftOf(child) == draft7
+		hasOwnDraft := child.Has("$schema") && child.Has("$id")
+		needs7 = needs7 || !hasOwnDraft && draftOf(child) == draft7
 	})
 	if needs7 {
 		return draft7

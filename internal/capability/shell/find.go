@@ -15,42 +15,42 @@ func (s *scan) find(args []word) {
 		}
 	}
 	inside := false // of a command that has certainly not ended
-	for i := 1; i < len(args); i++ {
-		switch w := args[i]; {
+	owed := 0       // how many of the next arguments may be values, as in "-name -exec"
+	for i := 1; i < len(args) && s.spend(1); i++ {
+		w, free := args[i], owed == 0
+		if !free && !w.many {
+			owed--
+		}
+		switch {
 		case inside:
 			inside = !w.mayBe(";", "+")
+		case free && w.is("-name", "-iname", "-path", "-ipath", "-regex") && i+1 < len(args) && !args[i+1].many:
+			i++
 		case w.is(actions...):
 			if w.is("-execdir", "-okdir") {
 				s.spoil(folderStays, "")
 			}
-			s.run(findCommand(args[i+1:]), byProgram)
-			inside = !takenAsValue(args, i)
-		case w.mayBe(actions...) && i+1 < lastEnd && !isPattern(args, i) && !strings.HasPrefix(args[i+1].text, "-"):
+			s.run(s.findCommand(args[i+1:]), byProgram)
+			inside = free
+		case w.mayBe(actions...) && i+1 < lastEnd && !strings.HasPrefix(args[i+1].text, "-"):
 			s.doubtOf(w, unknownOption)
+		case w.mayBe("-fprintf"):
+			owed = 2
+		case w.mayStart("-") && !w.is("-a", "-o", "-not", "-print", "-prune", "-empty"):
+			owed = max(owed, 1)
 		}
 	}
 }
 
 // findCommand returns the command that the arguments after -exec start with.
-func findCommand(args []word) []word {
+func (s *scan) findCommand(args []word) []word {
 	for i, w := range args {
 		if w.is(";") {
-			return substitute(args[:i], "{}")
+			return s.substitute(args[:i], "{}")
 		}
 		if w.is("+") && i > 0 && args[i-1].is("{}") {
-			return append(substitute(args[:i-1], "{}"), unknownWords(args[i-1]))
+			return append(s.substitute(args[:i-1], "{}"), unknownWords(args[i-1]))
 		}
 	}
-	return substitute(args, "{}")
-}
-
-// takenAsValue reports whether an argument of find could be the value of an earlier
-// one, as in "-name -exec".
-func takenAsValue(args []word, i int) bool {
-	return args[i-1].mayStart("-") && !args[i-1].is("-a", "-o", "-not", "-print", "-prune", "-empty") || i > 1 && args[i-2].mayBe("-fprintf")
-}
-
-// isPattern reports whether an argument of find is certainly a pattern.
-func isPattern(args []word, i int) bool {
-	return args[i-1].is("-name", "-iname", "-path", "-ipath", "-regex") && !takenAsValue(args, i-1)
+	return s.substitute(args, "{}")
 }

@@ -3,7 +3,8 @@ package shell
 import "strings"
 
 // gitOptions returns the arguments of git from its subcommand on, and the options
-// before it that can make git run another program. It stops at one it does not know.
+// before it that can make git run another program. It stops at one that it does not
+// know, which is risky too.
 func gitOptions(args []word) (rest, risky []word) {
 	for len(args) > 0 && !args[0].many {
 		option, _, attached := strings.Cut(args[0].text, "=")
@@ -22,6 +23,8 @@ func gitOptions(args []word) (rest, risky []word) {
 			}
 		case option == "--exec-path" && attached:
 			risky = append(risky, args[0])
+		case strings.HasPrefix(option, "-") && len(args) > 1 && !oneOf(option, "-h --help -v --version"):
+			return args, append(risky, args[0])
 		default:
 			return args, risky
 		}

@@ -24,7 +24,15 @@ func (s *scan) compare(n syntax.Node) bool {
 	same := true
 	switch n := n.(type) {
 	case *syntax.Comment:
-		same = !strings.Contains(n.Text, "\n") && !strings.HasSuffix(n.Text, `\`)
+		// To bash, "#" is plain text inside a word, and "\" does not continue a comment.
+		before := s.between(0, n.Pos().Offset()).source
+		same = (before == "" || strings.ContainsAny(before[len(before)-1:], " \t\n;")) && !strings.HasSuffix(before, "\\\n") &&
+			!strings.Contains(n.Text, "\n") && !strings.HasSuffix(n.Text, `\`)
+	case *syntax.LetClause: // to bash these are operators of the shell, or globs
+		same = !strings.ContainsAny(s.written(n).source, "&|<>()*?[#\n")
+	case *syntax.Word: // {a[i]}>file assigns
+		text := s.written(n).source
+		same = !strings.HasPrefix(text, "{") || !strings.HasSuffix(strings.ReplaceAll(text, "\\\n", ""), "]}")
 	case *syntax.SglQuoted:
 		same = !n.Dollar || s.source.dialect == syntax.LangBash
 	case *syntax.ExtGlob:
@@ -46,7 +54,7 @@ func (s *scan) compare(n syntax.Node) bool {
 	case *syntax.Redirect:
 		if n.Op == syntax.Hdoc || n.Op == syntax.DashHdoc {
 			if !s.plainDocument(n) {
-				s.doubtOf(s.written(n.Word), "starts a here-document whose end shells may disagree on")
+				s.doubtOf(s.written(n.Word), "starts a here-document whose extent shells may disagree on")
 			}
 		}
 	}
@@ -84,32 +92,43 @@ func (s *scan) delimiter(r *syntax.Redirect) (end string, quoted bool) {
 	return end, end != text
 }
 
-// plainDocument reports whether a here-document ends for bash where it did for the
-// parser. Bash reads up to the delimiter first, joining continued lines, and only
-// then looks for expansions.
+// plainDocument reports whether a here-document lies for bash where it did for the
+// parser. Bash reads it from the next line up to the delimiter, and only then looks
+// for expansions.
 func (s *scan) plainDocument(r *syntax.Redirect) bool {
 	end, quoted := s.delimiter(r)
-	if end == "" || r.Hdoc == nil {
-		return end != ""
-	}
-	text := s.written(r.Hdoc).source
-	if !s.spend(len(text) / 4) {
-		return false
-	}
-	if !quoted {
-		text = strings.ReplaceAll(text, "\\\n", "")
-	}
-	for {
-		line, rest, more := strings.Cut(text, "\n")
+	text := s.source.text
+	_, rest := cutLine(text[r.Word.End().Offset():], true)
+	start := len(text) - len(rest)
+	for first := true; end != "" && rest != ""; first = false {
+		var line string
+		if line, rest = cutLine(rest, !quoted); !s.spend(1 + len(line)/4) {
+			break
+		}
 		if r.Op == syntax.DashHdoc {
 			line = strings.TrimLeft(line, "\t")
 		}
-		if !more {
-			return line == end
+		if line == end && r.Hdoc == nil {
+			return first
 		}
-		if line == end || strings.HasPrefix(line, end) && strings.Contains(line, ")") { // "EOF)" ends one in $(...)
-			return false
+		if line == end {
+			return strings.TrimSuffix(text[start:len(text)-len(rest)], "\n") == s.written(r.Hdoc).source
 		}
-		text = rest
+		if strings.HasPrefix(line, end) && strings.Contains(line, ")") { // "EOF)" ends one in $(...)
+			break
+		}
 	}
+	return false
+}
+
+// cutLine splits off the first line of a text, on request with those that continue it.
+func cutLine(text string, join bool) (line, rest string) {
+	end := strings.IndexByte(text, '\n')
+	if join {
+		end = indexBare(text, "\n")
+	}
+	if end < 0 {
+		return text, ""
+	}
+	return strings.ReplaceAll(text[:end], "\\\n", ""), text[end+1:]
 }

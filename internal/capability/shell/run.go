@@ -34,7 +34,7 @@ const (
 
 // run judges a command, and whatever it runs in turn.
 func (s *scan) run(args []word, by caller) {
-	if len(args) == 0 || !s.spend(16*len(args)) {
+	if len(args) == 0 || !s.spendOn(args) {
 		return
 	}
 	program, name := args[0], baseName(args[0].text)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"runtime"
 	"strings"
 
@@ -13,9 +12,10 @@ import (
 
 // Bounds on one scan. Past any of them the answer is a doubt.
 const (
+	maxScript = 1 << 20 // bytes
 	maxWork   = 4 << 20 // roughly, bytes looked at
 	maxDepth  = 16      // commands that run commands
-	maxFrames = 4000    // the parser's stack
+	maxFrames = 4000    // the parser's stack, and the height of its tree
 )
 
 // The codes of notes.
@@ -99,6 +99,14 @@ func (s *scan) spend(work int) bool {
 	return s.work <= maxWork && s.ctx.Err() == nil
 }
 
+func (s *scan) spendOn(words []word) bool {
+	work := 0
+	for _, w := range words {
+		work += 16 + len(w.text)/4
+	}
+	return s.spend(work)
+}
+
 func (s *scan) note(code string, at span, format string, args ...any) {
 	if n := (note{code, fmt.Sprintf(format, args...), at}); !s.noted[n] {
 		s.noted[n] = true
@@ -139,6 +147,9 @@ func (s *scan) script(w word, dialect syntax.LangVariant) {
 		s.doubtOf(w, "is run as a command line, and is not known until then")
 	}
 	inner := source{text: strings.ReplaceAll(w.text, gap, "${_}"), dialect: dialect, at: w.at}
+	if len(inner.text) > maxScript {
+		s.work += maxWork
+	}
 	if !s.spend(64 + len(inner.text) + w.at.end - w.at.start) {
 		return
 	}
@@ -153,6 +164,9 @@ func (s *scan) script(w word, dialect syntax.LangVariant) {
 	s.compareText()
 	parser := syntax.NewParser(syntax.Variant(dialect), syntax.KeepComments(true))
 	file, err := parser.Parse(shallow{strings.NewReader(inner.text)}, "")
+	if err == nil && tooHigh(file) {
+		err = errTooDeep
+	}
 	if err == nil {
 		syntax.Walk(file, s.compare)
 		s.list(file.Stmts)
@@ -163,13 +177,31 @@ func (s *scan) script(w word, dialect syntax.LangVariant) {
 	}
 }
 
+var errTooDeep = errors.New("it is nested too deeply")
+
+// tooHigh reports whether a tree is too high to recurse through. The parser builds
+// one from "1+1+1..." without recursing itself.
+func tooHigh(file *syntax.File) (high bool) {
+	height := 0
+	syntax.Walk(file, func(n syntax.Node) bool {
+		if n == nil {
+			height--
+		} else if height++; height > maxFrames {
+			high = true
+		}
+		return !high
+	})
+	return high
+}
+
 // shallow stops a parser that has gone too deep. The parser recurses without a
 // limit, and no Go program recovers from a full stack.
-type shallow struct{ io.Reader }
+type shallow struct{ *strings.Reader }
 
 func (r shallow) Read(p []byte) (int, error) {
-	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
-		return 0, errors.New("it is nested too deeply")
+	midway := r.Len() > 0 && int64(r.Len()) < r.Size() // a text that takes one read is safe
+	if midway && runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		return 0, errTooDeep
 	}
 	return r.Reader.Read(p)
 }

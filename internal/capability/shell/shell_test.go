@@ -58,7 +58,7 @@ func TestEverydayLinesPass(t *testing.T) {
 		"echo `ls`", "cat <(ls)", "command -v rm", "type rm", "echo x >&2", "exec 2>&1", "ls -d !(a|b)", "exit ${PIPESTATUS[0]}",
 		`bash -lc 'ls | grep x'`, `sh -c 'cat "$1"' _ "$f"`, "bash -n x.sh", "bash --version", `bash -eo pipefail -c ls`, `eval 'ls -l'`,
 		`trap 'ls' EXIT; trap - INT`, "time go test", "timeout -k 1 5s go test", `env -i A="$b" ls`, "env", "sudo -u rm ls", "nice -n 5 ls",
-		"ls | xargs", "ls | xargs -0 -n1 -P4 grep rm", "xargs -I{} cat {}", `find . -name rm`, `find "$d" ~/x -name "$p" -type f`,
+		"ls | xargs", "ls | xargs -0 -n1 -P4 grep rm", "xargs -I{} cat {}", `find . -name rm`, `find ~/x "$d" -name "$p" -type f`,
 		`find . -name "$p" -exec grep -l "$x" {} +`, `find . -exec grep -exec rm {} \;`, `find ~ -exec sh -c 'cat "$1"' _ {} \;`,
 	)
 }
@@ -74,7 +74,7 @@ func TestHiddenProgramsFail(t *testing.T) {
 		`r\m`, `\rm`, `'r'm`, `"r"m`, `r""m`, `$'\x72m'`, `$'\162\u006d'`, `$"rm"`, "r\\\nm", "{rm,x}", "{,rm} x", "r{m,}", "{r..r}m", "{{rm,a},b}",
 		"/bin/rm", "./rm", "../../bin/rm", "RM", "rm.exe", `"$d/rm"`, "~/rm",
 		"sh -c rm", `bash -lc 'ls; rm'`, `bash -c -e rm`, `bash -o errexit -c -- rm`, `/bin/sh -c "sh -c 'sh -c rm'"`, `sh -c "rm $x"`, "zsh -c rm",
-		`sh -c '[[ a || rm ]]'`, `dash -c '((rm))'`, "bash <<E\nrm\nE", "bash <<<rm", "sudo bash -s <<'E'\nrm\nE",
+		`sh -c '[[ a || rm ]]'`, `dash -c '((rm))'`, `sh -c "echo \$'a\\'; rm; #'"`, "bash <<E\nrm\nE", "bash <<<rm", "sudo bash -s <<'E'\nrm\nE",
 		"eval rm", "eval 'ls;' rm", "eval -- rm", "trap rm EXIT", "trap -- 'rm x' 0", "alias ls=rm", "PAGER=rm git log", "env GIT_SSH_COMMAND='rm x' git pull",
 		"env rm", "env -i -u A B=1 rm", "env - rm", "env -- rm", "env -S 'rm x'", "sudo rm", "sudo -nu root A=1 rm", "sudo --user=a rm", "sudo -i rm",
 		"doas -u a rm", "command rm", "command -p rm", "builtin eval rm", "exec rm", "exec -a ls rm", "nohup rm", "time rm", "time -p rm", `\time -f %e rm`,
@@ -91,13 +91,13 @@ func TestWhatCannotBeDecidedIsUnknown(t *testing.T) {
 		"ls 'open", "ls |", "ls\x00", "ls\r#; rm", "$x", `"$x" a`, "$(echo rm)", "r${x}m", "/bin/r?", "/bin/r[m]", "/none*/ls rm", "$d/ls", `$'r\0x'm`, `$'\cA'`,
 		`eval "$x"`, `eval ls *`, `sh -c "ls $x"`, `sh -c "$x"`, "bash $x", `trap "$x" EXIT`, "trap $x", "alias ll='ls -l'", "zsh -c ls",
 		"cat f | sh", "bash", "bash <f", "bash x.sh", "bash <(cat f)", "source x", ". x", "bash <<E\nread -n1\n#rm\nE", "bash -ic ls", "bash --rcfile f -c ls",
-		"bash -n +n x.sh", "sh -sc ls", `sh -c "echo \$'a\\'; rm; #'"`, "sh -c 'echo &>f rm'", "su -c ls", "time -- rm", "coproc ls",
+		"bash -n +n x.sh", "sh -sc ls", "sh -c 'echo &>f rm'", "su -c ls", "coproc ls",
 		"env $x", `env "$x" ls`, "env A=$x ls", "env --new ls", "env -S ls", "sudo -s", "sudo -u $u ls", "timeout $t ls", `timeout -s"$x" 1 2 ls`, "exec -a rm busybox",
 		"xargs env", "xargs sh -c", "xargs -I{} sh -c 'ls {}'", `xargs -I "$x" ls`, "xargs -I{} -L1 env", "xargs find",
 		`find . -exec {} \;`, "find $x", `find . "$x" rm \;`, `find . -name -name "$x" rm \;`, `find . -exec sh -c 'ls {}' \;`,
 		"BASH_ENV=f bash -c ls", "LD_PRELOAD=x.so ls", "env LD_PRELOAD=x ls", "export PS4=x", "BASH_CMDS[ls]=/bin/rm", "env 'BASH_FUNC_ls%%=() { rm; }' bash -c ls",
 		`PAGER=$x git log`, "hash -p /bin/rm ls", "enable -f x y", "jobs -x rm", "mapfile -C rm", "set -k", "set -o history", "set $x", "shopt -s expand_aliases",
-		"git -c core.pager=rm log", `git -c "$x" log`, "git -c alias.x='!rm' x", "git --exec-path=. x",
+		"git -c core.pager=rm log", `git -c "$x" log`, "git -c alias.x='!rm' x", "git --exec-path=. x", "git --new a -c b=c log",
 		"echo $((x))", "echo $(($(cat f)))", `x='a[$(rm)]'; echo $((x))`, "[[ $x -eq 1 ]]", "echo ${a[x]}", "echo ${a:x}", "a[x]=1", "a=([x]=1)", `let "$x"`, `\let x`,
 		"false && i=1; echo $((i))", "(i=1); echo $((i))", "i=1 | echo $((i))", "i=1 & echo $((i))", "i=1 ls; echo $((i))", "_=1; echo $((_))",
 		"i=0; while :; do echo $((i)); read i; done", `i=0; j=0; f() { echo $((j)); j=$i; }; eval 'i=$x'`, "RANDOM=$x", `i=1; export i={1,x}; echo $((i))`,
@@ -109,6 +109,7 @@ func TestWhatCannotBeDecidedIsUnknown(t *testing.T) {
 		"PATH=. ls", "PATH+=:.", "export PATH=.", `\export PATH=.`, "command export {PATH,a}=.", "env PATH=. ls", "read PATH", "read -a PATH", "unset PATH",
 		"for PATH in .; do ls; done", "((PATH=1))", "echo ${PATH:=.}", "printf -v PATH .", "printf -vPATH .", "ls {PATH}>f", "getopts a PATH", "f() { local PATH; ls; }",
 	)
+	expect(t, denyRm, "UNKNOWN", "time -- rm")
 	expect(t, denyRm, "PASS", `export PATH="$PATH:bin"; ls`, `"$d/tool"`, "~/bin/tool", "./rmdir", "python -c 'import os'")
 }
 
@@ -184,9 +185,9 @@ func TestErrors(t *testing.T) {
 
 func TestWorkIsBounded(t *testing.T) {
 	expect(t, denyRm, "UNKNOWN",
-		strings.Repeat("(", 1<<20), strings.Repeat("$(", 1<<19), strings.Repeat("eval ", 100)+"rm", strings.Repeat("env ", 100)+"rm",
+		strings.Repeat("(", 1<<20), "ls "+strings.Repeat("a", 1<<20), strings.Repeat("$(", 1<<19), strings.Repeat("eval ", 100)+"rm", strings.Repeat("env ", 100)+"rm",
 		strings.Repeat("watch ", 15)+"ls", "ls "+strings.Repeat("{a,b}", 40), "ls "+strings.Repeat("{a,b}", 1<<16), strings.Repeat("ls;", 1<<17)+"rm",
-		"echo $(("+strings.Repeat("x+", 1<<16)+"1))", "find "+strings.Repeat("-a -name -exec ls ", 1<<13), "xargs "+strings.Repeat("-Ia ", 1<<13)+strings.Repeat("b ", 1<<13))
+		"echo $(("+strings.Repeat("x+", 1<<16)+"1))", "find "+strings.Repeat("-a -newer -exec ls ", 1<<13), "xargs "+strings.Repeat("-Ia ", 1<<13)+strings.Repeat("b ", 1<<13))
 	expect(t, denyRm, "PASS", "ls {1..999999999}", "cat <<'E'\n"+strings.Repeat("a line of a file\n", 1<<15)+"E")
 }
 

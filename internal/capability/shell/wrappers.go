@@ -180,7 +180,7 @@ func (s *scan) xargs(program word, given []option, command []word) {
 	if len(command) == 0 {
 		command = []word{program.with("echo")}
 	}
-	command, appends := slices.Clone(command), true
+	command, appends := slices.Clip(command), true
 	for _, o := range given {
 		switch {
 		case oneOf(o.name, "-L -l -n --max-lines --max-args"): // these can cancel a marker
@@ -189,12 +189,12 @@ func (s *scan) xargs(program word, given []option, command []word) {
 		case !o.value.known():
 			s.doubtOf(o.value, unknownOption)
 		case o.value.text == "":
-			command, appends = substitute(command, "{}"), false
+			command, appends = s.substitute(command, "{}"), false
 		default:
-			command, appends = substitute(command, o.value.text), false
+			command, appends = s.substitute(command, o.value.text), false
 		}
 	}
-	if appends {
+	if appends && len(command) > 0 {
 		input := unknownWords(program)
 		input.source = "(the input of xargs)"
 		command = append(command, input)
@@ -203,7 +203,10 @@ func (s *scan) xargs(program word, given []option, command []word) {
 }
 
 // substitute returns words with a gap for each marker.
-func substitute(words []word, marker string) []word {
+func (s *scan) substitute(words []word, marker string) []word {
+	if !s.spendOn(words) {
+		return nil
+	}
 	words = slices.Clone(words)
 	for i, w := range words {
 		words[i].text = strings.ReplaceAll(w.text, marker, gap)

@@ -27,7 +27,8 @@ func (c *compiler) loop(e ast.Expr) *node {
 	l := &loop{over: c.compile(parts.IterRange()), start: c.compile(parts.AccuInit())}
 	l.watched = e == c.root && parts.AccuVar() == parser.HiddenAccumulatorName && l.start.constant == types.True
 
-	key, item := anyShape, l.over.shape.content()
+	var key *shape
+	item := l.over.shape.content()
 	switch s := l.over.shape; {
 	case s.kind == types.MapKind:
 		key = s.key

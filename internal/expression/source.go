@@ -68,7 +68,7 @@ func offsetOf(source string, at common.Location) int {
 
 func syntaxError(source string, issue *common.Error) *Error {
 	offset := offsetOf(source, issue.Location)
-	rest := string([]rune(source)[offset:])
+	before, rest := string([]rune(source)[:offset]), string([]rune(source)[offset:])
 	message := strings.TrimPrefix(issue.Message, "Syntax error: ")
 	switch word := rest[:len(rest)-len(strings.TrimLeftFunc(rest, unicode.IsLetter))]; {
 	case strings.TrimSpace(rest) == "":
@@ -77,7 +77,7 @@ func syntaxError(source string, issue *common.Error) *Error {
 		message = `write && for "` + word + `"`
 	case strings.EqualFold(word, "or"):
 		message = `write || for "` + word + `"`
-	case word == "not" || strings.HasSuffix(" "+strings.TrimSpace(source[:len(source)-len(rest)]), " not"):
+	case word == "not" || strings.HasSuffix(" "+strings.TrimSpace(before), " not"):
 		message = `write ! for "not", as in !(x in list)`
 	case strings.HasPrefix(rest, "=>"):
 		message = "name the item first, as in items.all(i, i > 0)"

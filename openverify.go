@@ -1,8 +1,8 @@
 // Package openverify runs checks, and never turns "not checked" into "passed".
 //
 // A check is a definition: a graph of nodes that derive values, evaluate them,
-// steer the run and combine results. Write one with a [Builder], or read one
-// with [vcp.Parse]. A [Runtime] compiles it once into a [Plan], which any
+// steer the run and combine results. Write one as a checks file for
+// [Runtime.ParseChecks], or with a [Builder], or read one with [vcp.Parse]. A [Runtime] compiles it once into a [Plan], which any
 // number of goroutines can run. Each [Run] has one [Status], its findings, and
 // a record that someone else can verify.
 //
@@ -17,13 +17,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/openverify/openverify/internal/catalog"
+	"github.com/openverify/openverify/internal/checkfile"
 	"github.com/openverify/openverify/internal/engine"
 	"github.com/openverify/openverify/internal/roots"
 	"github.com/openverify/openverify/internal/standard"
 	"github.com/openverify/openverify/internal/structs"
+	"github.com/openverify/openverify/internal/textfile"
 	"github.com/openverify/openverify/jsonvalue"
 	"github.com/openverify/openverify/provider"
 	"github.com/openverify/openverify/vcp"
@@ -56,6 +59,7 @@ type Options struct {
 // Runtime is a set of providers and limits. It is safe for concurrent use.
 type Runtime struct {
 	catalog *catalog.Catalog
+	roots   []string
 	options engine.Options
 }
 
@@ -68,11 +72,10 @@ func New(options Options) (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	providers, err := catalog.New(append(standard.Providers(allowed, nil), options.Providers...))
-	if err != nil {
+	r := &Runtime{roots: slices.Clone(options.Roots), options: engine.Options{Concurrency: options.Concurrency, Timeout: options.Timeout}}
+	if r.catalog, err = (standard.Host{Roots: allowed, Options: r.options}).Catalog(options.Providers); err != nil {
 		return nil, err
 	}
-	r := &Runtime{catalog: providers, options: engine.Options{Concurrency: options.Concurrency, Timeout: options.Timeout}}
 	if options.Observer != nil {
 		r.options.Observer = func(e engine.Event) { options.Observer(eventOf(e)) }
 	}
@@ -105,6 +108,24 @@ func (r *Runtime) Compile(definition vcp.Definition) (*Plan, error) {
 		return nil, err
 	}
 	return &Plan{plan}, nil
+}
+
+// ParseChecks returns the definition that a checks file stands for. name is the
+// file's path: it gives the default id, and the folder where schema files are.
+// A refusal is a [*vcp.Error] with a line and a column.
+func (r *Runtime) ParseChecks(name string, data []byte) (vcp.Definition, error) {
+	file, err := textfile.File{Name: name, Data: append([]byte{}, data...)}.Decode()
+	if err != nil {
+		return vcp.Definition{}, err
+	}
+	compiled, err := checkfile.Compile(file, checkfile.Host{
+		Roots:    func() ([]string, error) { return r.roots, nil },
+		Describe: func(id, version string) (*provider.Capability, error) { return r.catalog.Describe(id, version), nil },
+	})
+	if err != nil {
+		return vcp.Definition{}, err
+	}
+	return structs.Decode[vcp.Definition](compiled.Definition.Value), nil
 }
 
 // Plan is a compiled definition. It is safe for concurrent use.

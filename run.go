@@ -64,7 +64,7 @@ func (r *Run) Findings() []Finding {
 }
 
 func findingOf(f engine.Finding) Finding {
-	return Finding{NodeID: f.NodeID, Message: finding.Describe(f.Evidence), Evidence: structs.Decode[vcp.Evidence](f.Evidence)}
+	return Finding{NodeID: f.NodeID, Message: finding.Sentence(f.Evidence), Evidence: structs.Decode[vcp.Evidence](f.Evidence)}
 }
 
 // NodeRun is what became of one node.

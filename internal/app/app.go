@@ -15,10 +15,10 @@ import (
 	"github.com/openverify/openverify/internal/catalog"
 	"github.com/openverify/openverify/internal/config"
 	"github.com/openverify/openverify/internal/engine"
-	"github.com/openverify/openverify/internal/protocol"
 	"github.com/openverify/openverify/internal/roots"
 	"github.com/openverify/openverify/internal/standard"
 	"github.com/openverify/openverify/internal/stdio"
+	"github.com/openverify/openverify/jsonvalue"
 	"github.com/openverify/openverify/provider"
 	"github.com/openverify/openverify/vcp"
 )
@@ -26,67 +26,83 @@ import (
 // App is a project's configuration, made ready to run graphs. It is safe for
 // concurrent use. Close it to end the providers' processes.
 type App struct {
-	config   *config.Config
-	options  engine.Options
-	standard []provider.Provider
-	pool     *stdio.Pool
+	config *config.Config
+	roots  []string
+	host   standard.Host
+	pool   *stdio.Pool
 
 	mu         sync.Mutex
-	registered map[int]provider.Provider // by index in config.Providers.Stdio
+	registered []provider.Provider // by index in config.Providers.Stdio; zero until asked
+	catalogs   map[bool]*catalog.Catalog
 }
 
 // Open returns an App. It starts no program.
-func Open(c *config.Config, observer func(engine.Event)) (*App, error) {
-	dirs := c.Run.Roots
-	if len(dirs) == 0 {
-		dirs = []string{"."}
+func Open(c *config.Config) (*App, error) {
+	a := &App{config: c, roots: c.Run.Roots, registered: make([]provider.Provider, len(c.Providers.Stdio)), catalogs: map[bool]*catalog.Catalog{}}
+	if len(a.roots) == 0 {
+		a.roots = []string{"."}
 	}
-	allowed, err := roots.Open(dirs)
+	allowed, err := roots.Open(a.roots)
 	if err != nil {
 		return nil, err
 	}
-	commands := map[string]tools.Command{}
-	for name, command := range c.Commands {
-		commands[name] = tools.Command{Argv: command.Argv, Dir: command.Dir, Env: command.Env}
-	}
-	options := engine.Options{
+	a.host = standard.Host{Roots: allowed, Commands: map[string]tools.Command{}, Options: engine.Options{
 		Concurrency: cmp.Or(int(c.Run.Concurrency), engine.DefaultConcurrency),
 		Timeout:     cmp.Or(engine.Seconds(c.Run.Timeout), engine.DefaultTimeout),
-		Observer:    observer,
+	}}
+	for name, command := range c.Commands {
+		a.host.Commands[name] = tools.Command{Argv: command.Argv, Dir: command.Dir, Env: command.Env, FailOn: command.FailOn, Sources: sourcesOf(command.Program)}
 	}
-	return &App{
-		config: c, options: options, standard: standard.Providers(allowed, commands),
-		pool: stdio.NewPool(options.Concurrency), registered: map[int]provider.Provider{},
-	}, nil
+	a.pool = stdio.NewPool(a.host.Options.Concurrency)
+	return a, nil
 }
 
 // Close ends the providers' processes.
 func (a *App) Close() { a.pool.Close() }
 
-// Providers returns the standard providers and then the configured ones. Those
-// without a pinned manifest have to be started and asked, and are left out
-// unless ask is true.
-func (a *App) Providers(ctx context.Context, ask bool) ([]provider.Provider, error) {
+// Providers returns the built-in providers and then the configured ones, which
+// it starts if their manifests are not pinned.
+func (a *App) Providers(ctx context.Context) ([]provider.Provider, error) {
+	all, err := a.catalog(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	return all.Providers(), nil
+}
+
+// catalog leaves out the providers that would have to be started and asked, unless ask is true.
+func (a *App) catalog(ctx context.Context, ask bool) (_ *catalog.Catalog, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, a.options.Timeout)
+	if a.catalogs[ask] != nil {
+		return a.catalogs[ask], nil
+	}
+	configured, err := a.register(ctx, ask)
+	if err == nil {
+		a.catalogs[ask], err = a.host.Catalog(configured)
+	}
+	return a.catalogs[ask], err
+}
+
+func (a *App) register(ctx context.Context, ask bool) ([]provider.Provider, error) {
+	ctx, cancel := context.WithTimeout(ctx, a.host.Options.Timeout)
 	defer cancel()
 
 	programs := a.config.Providers.Stdio
-	found, failures := make([]provider.Provider, len(programs)), make([]error, len(programs))
+	failures := make([]error, len(programs))
 	var starting sync.WaitGroup
 	for i, p := range programs {
-		if found[i] = a.registered[i]; found[i].ID == "" && (ask || !p.Manifest.IsZero()) {
+		if found := &a.registered[i]; found.ID == "" && (ask || !p.Manifest.IsZero()) {
 			starting.Go(func() {
-				found[i], failures[i] = a.pool.Register(ctx, stdio.Spec{Argv: p.Argv, Dir: p.Dir, Env: p.Env, Manifest: p.Manifest})
+				*found, failures[i] = a.pool.Register(ctx, stdio.Spec{Argv: p.Argv, Dir: p.Dir, Env: p.Env, Manifest: p.Manifest})
+				if p.Pure {
+					found.Setup = found.Setup.With("sources", jsonvalue.String(sourcesOf(p.Program)))
+				}
 			})
 		}
 	}
 	starting.Wait()
 
-	for i := range programs {
-		a.registered[i] = found[i]
-	}
 	for i, err := range failures {
 		if coded, ok := errors.AsType[*provider.Error](err); ok {
 			return nil, &vcp.Error{Code: coded.Code, Message: fmt.Sprintf("the provider %s: %s", strings.Join(programs[i].Argv, " "), coded.Message)}
@@ -94,51 +110,36 @@ func (a *App) Providers(ctx context.Context, ask bool) ([]provider.Provider, err
 			return nil, err
 		}
 	}
-	return slices.Concat(a.standard, slices.DeleteFunc(found, func(p provider.Provider) bool { return p.ID == "" })), nil
-}
-
-func (a *App) catalog(ctx context.Context, ask bool) (*catalog.Catalog, error) {
-	providers, err := a.Providers(ctx, ask)
-	if err != nil {
-		return nil, err
-	}
-	return catalog.New(providers)
+	return slices.DeleteFunc(slices.Clone(a.registered), func(p provider.Provider) bool { return p.ID == "" }), nil
 }
 
 // Compile binds a graph to the providers. bindings, which may be nil, choose
-// among several that offer the same capability.
-func (a *App) Compile(ctx context.Context, g *Graph, bindings map[string]vcp.ProviderBinding) (*engine.Plan, error) {
-	providers, err := a.catalog(ctx, len(bindings) > 0 || needsOtherProviders(g.Definition))
+// among several that offer the same capability. observer may be nil too.
+func (a *App) Compile(ctx context.Context, g *Graph, bindings map[string]vcp.ProviderBinding, observer func(engine.Event)) (*engine.Plan, error) {
+	// A graph of built-in capabilities does not wait for programs that it has no use for.
+	providers, err := a.catalog(ctx, len(bindings) > 0 || g.isForeign())
 	if err != nil {
 		return nil, err
 	}
-	options := a.options
-	options.Bindings = bindings
+	options := a.host.Options
+	options.Bindings, options.Observer = bindings, observer
 	plan, err := engine.Compile(g.Definition, providers, options)
 	if refusal, ok := errors.AsType[*vcp.Error](err); ok && refusal.Code == vcp.CodeCapabilityUnavailable {
 		refusal.Message += a.howToProvide(g.Definition.Value.At(refusal.Path).Get("capability_id").Text())
 	}
-	return plan, g.File.Blame(err)
-}
-
-// needsOtherProviders spares a graph of standard capabilities the wait for
-// programs that it has no use for.
-func needsOtherProviders(d *protocol.Definition) bool {
-	for _, call := range d.Calls {
-		if !isStandard(call.CapabilityID) {
-			return true
-		}
+	// The reference runs a definition with a bad config, and records the ERROR. In
+	// a checks file that is a mistake like any other, and has a line.
+	if err == nil && g.checks != nil {
+		err = plan.Unready()
 	}
-	return false
+	return plan, g.Blame(err)
 }
-
-func isStandard(capabilityID string) bool { return strings.HasPrefix(capabilityID, "openverify.") }
 
 func (a *App) howToProvide(capabilityID string) string {
 	switch {
 	case capabilityID == "openverify.command":
 		return " (name a command under [commands] in " + config.FileName + ")"
-	case isStandard(capabilityID):
+	case standard.IsBuiltIn(capabilityID):
 		return ""
 	case a.EntryPointNotice() != "":
 		return " (" + a.EntryPointNotice() + ")"

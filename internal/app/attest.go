@@ -3,6 +3,7 @@ package app
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/openverify/openverify/internal/attest"
+	"github.com/openverify/openverify/internal/checkfile"
 	"github.com/openverify/openverify/internal/dataset"
 	"github.com/openverify/openverify/internal/digest"
 	"github.com/openverify/openverify/internal/protocol"
@@ -24,11 +26,19 @@ import (
 
 const maxKeyBytes = 1 << 20
 
-// Digest returns the portable digest of the JSON document in a file, or in stdin for "-".
-func Digest(name string, stdin io.Reader) (digest.Digest, error) {
-	file, err := readDocument(name, stdin)
+// Digest returns the portable digest of the JSON document in a file, or in stdin
+// for "-". That of a checks file is its definition's.
+func (l Loader) Digest(ctx context.Context, name string) (digest.Digest, error) {
+	file, err := readDocument(name, l.Stdin)
 	if err != nil {
 		return digest.Digest{}, err
+	}
+	if checkfile.Is(file) {
+		graph, err := l.compile(ctx, file)
+		if err != nil {
+			return digest.Digest{}, err
+		}
+		return digest.Of(graph.Definition.Value), nil
 	}
 	document, err := file.JSON()
 	return digest.Of(document), err
@@ -110,6 +120,7 @@ type Verification struct {
 	Envelope    string
 	Keys        []string // any one of them may have signed
 	Definition  string   // a graph, or ""
+	Loader      Loader   // loads it
 	Dataset     []string // of a batch, or none
 	RequirePass bool
 }
@@ -161,7 +172,7 @@ func (v Verification) against(stdin io.Reader, evidence attest.Evidence) (attest
 func (v Verification) demands(stdin io.Reader) (demands attest.Demands, err error) {
 	demands.Pass = v.RequirePass
 	if v.Definition != "" {
-		graph, err := LoadGraph(v.Definition, stdin)
+		graph, err := v.Loader.Graph(context.Background(), v.Definition)
 		if err != nil {
 			return demands, err
 		}

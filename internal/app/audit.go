@@ -4,17 +4,12 @@ import (
 	"io"
 
 	"github.com/openverify/openverify/internal/audit"
-	"github.com/openverify/openverify/internal/protocol"
-	"github.com/openverify/openverify/internal/textfile"
 )
 
 // Audit audits the record in a file, or in stdin for "-". The file may be as a
 // shell saved it, since that changes nothing that the record says.
 func Audit(name string, stdin io.Reader) (audit.Report, error) {
-	file, err := textfile.Read(name, stdin, protocol.MaxDocumentBytes)
-	if err == nil {
-		file, err = file.Decode()
-	}
+	file, err := readDocument(name, stdin)
 	if err != nil {
 		return audit.Report{}, err
 	}

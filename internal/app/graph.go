@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,12 +10,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/openverify/openverify/internal/checkfile"
 	"github.com/openverify/openverify/internal/engine"
 	"github.com/openverify/openverify/internal/graphs"
 	"github.com/openverify/openverify/internal/protocol"
+	"github.com/openverify/openverify/internal/standard"
 	"github.com/openverify/openverify/internal/suggest"
 	"github.com/openverify/openverify/internal/textfile"
 	"github.com/openverify/openverify/jsonvalue"
+	"github.com/openverify/openverify/provider"
 	"github.com/openverify/openverify/vcp"
 )
 
@@ -25,14 +29,45 @@ const BuiltInPrefix = "builtin:"
 type Graph struct {
 	Definition *protocol.Definition
 	File       textfile.File
+
+	checks *checkfile.Compiled // nil unless the file is a checks file
 }
 
-// LoadGraph loads a built-in graph, a file, or stdin for "-".
-func LoadGraph(name string, stdin io.Reader) (*Graph, error) {
+// Blame ties a refusal of the definition to its place in the file.
+func (g *Graph) Blame(err error) error {
+	if refusal, ok := errors.AsType[*vcp.Error](err); ok && g.checks != nil {
+		return g.checks.Blame(refusal)
+	}
+	return g.File.Blame(err)
+}
+
+// Embedded returns the other files that went into the definition.
+func (g *Graph) Embedded() []string {
+	if g.checks == nil {
+		return nil
+	}
+	return g.checks.Schemas
+}
+
+// Loader loads graphs.
+type Loader struct {
+	Stdin io.Reader
+
+	// Project is called only for a checks file that has "uses" or a schema file.
+	Project func() (*App, error)
+}
+
+// Graph loads a built-in graph, or a definition or a checks file from a file or
+// from stdin for "-".
+func (l Loader) Graph(ctx context.Context, name string) (*Graph, error) {
 	var file textfile.File
 	document, err := builtIn(name)
 	if err == nil && document.IsZero() {
-		file, document, err = textfile.ReadJSON(name, stdin)
+		if file, err = textfile.ReadText(name, l.Stdin); err == nil && checkfile.Is(file) {
+			return l.compile(ctx, file)
+		} else if err == nil {
+			document, err = file.JSON()
+		}
 	}
 	if err != nil {
 		return nil, orBuiltIn(name, err)
@@ -40,12 +75,39 @@ func LoadGraph(name string, stdin io.Reader) (*Graph, error) {
 	return load(file, document)
 }
 
+func (l Loader) compile(ctx context.Context, file textfile.File) (*Graph, error) {
+	compiled, err := checkfile.Compile(file, checkfile.Host{
+		Roots: func() ([]string, error) {
+			project, err := l.Project()
+			if err != nil {
+				return nil, err
+			}
+			return project.roots, nil
+		},
+		Describe: func(id, version string) (*provider.Capability, error) {
+			project, err := l.Project()
+			if err != nil {
+				return nil, err
+			}
+			providers, err := project.catalog(ctx, !standard.IsBuiltIn(id))
+			if err != nil {
+				return nil, err
+			}
+			return providers.Describe(id, version), nil
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Graph{compiled.Definition, file, compiled}, nil
+}
+
 func load(file textfile.File, document jsonvalue.Value) (*Graph, error) {
 	definition, err := engine.Load(document)
 	if err != nil {
 		return nil, file.Blame(err)
 	}
-	return &Graph{definition, file}, nil
+	return &Graph{Definition: definition, File: file}, nil
 }
 
 // builtIn returns the built-in graph that a name means, or the absent value if
@@ -75,19 +137,25 @@ func orBuiltIn(name string, err error) error {
 	return fmt.Errorf("there is no file and no built-in graph named %q%s", name, hint)
 }
 
-// Validate judges a document exactly as it is on the wire: unlike [LoadGraph],
+// Validate judges a document exactly as it is on the wire: unlike [Loader.Graph],
 // it refuses a byte order mark or UTF-16. It returns the graph if the document
-// is a definition.
-func Validate(name, objectType string, stdin io.Reader) (*Graph, error) {
+// is a definition, or a checks file that compiles to one.
+func (l Loader) Validate(ctx context.Context, name, objectType string) (*Graph, error) {
 	if fault := protocol.CheckObjectType(objectType); fault != nil {
 		return nil, &vcp.Error{Code: fault.Code, Message: fault.Message}
 	}
-	file, err := readWire(name, stdin)
+	file, err := readWire(name, l.Stdin)
 	if err != nil {
 		return nil, orBuiltIn(name, err)
 	}
 	if objectType != "verification-definition" {
 		return nil, file.Blame(vcp.ValidateJSON(objectType, file.Data))
+	}
+	if text, err := file.Decode(); checkfile.Is(text) {
+		if err != nil {
+			return nil, err
+		}
+		return l.compile(ctx, text)
 	}
 	document, err := file.JSON()
 	if err != nil {
@@ -108,7 +176,7 @@ func readWire(name string, stdin io.Reader) (textfile.File, error) {
 func Examples() (jsonvalue.Value, error) {
 	var examples []jsonvalue.Member
 	for _, name := range graphs.Names() {
-		g, err := LoadGraph(BuiltInPrefix+name, nil)
+		g, err := Loader{}.Graph(context.Background(), BuiltInPrefix+name)
 		if err != nil {
 			return jsonvalue.Value{}, err
 		}

@@ -51,6 +51,11 @@ func ReadInputs(d *protocol.Definition, name string, assignments []string, stdin
 			return nil, err
 		}
 	}
+	for name := range in.Value.Members() {
+		if strings.HasPrefix(name, protocol.HostInputPrefix) {
+			return nil, badInput(name, "only openverify itself may set it")
+		}
+	}
 	return in, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/openverify/openverify/internal/engine"
 	"github.com/openverify/openverify/internal/jsonschema"
 	"github.com/openverify/openverify/internal/protocol"
+	"github.com/openverify/openverify/internal/standard"
 	"github.com/openverify/openverify/internal/suggest"
 	"github.com/openverify/openverify/jsonvalue"
 	"github.com/openverify/openverify/provider"
@@ -21,23 +22,24 @@ import (
 const maxWarnings = 20
 
 // Lint returns what would go wrong in running a graph that is valid on the
-// wire. It starts no program, so it cannot speak for a provider whose manifest
-// is not pinned.
+// wire. For a plain definition it starts no program, so it cannot speak for a
+// provider whose manifest is not pinned.
 func (a *App) Lint(ctx context.Context, g *Graph) (warnings []error) {
-	providers, err := a.catalog(ctx, false)
+	ask := g.checks != nil && g.isForeign() // compiling it has started them already
+	providers, err := a.catalog(ctx, ask)
 	if err != nil {
 		return []error{err}
 	}
-	unasked := slices.ContainsFunc(a.config.Providers.Stdio, func(p config.Stdio) bool { return p.Manifest.IsZero() })
+	unasked := !ask && slices.ContainsFunc(a.config.Providers.Stdio, func(p config.Stdio) bool { return p.Manifest.IsZero() })
 	if err := engine.CheckPolicies(g.Definition); err != nil {
-		warnings = append(warnings, g.File.Blame(err))
+		warnings = append(warnings, g.Blame(err))
 	}
 	for pointer, call := range g.Definition.Calls {
 		offer, warning := providers.Bind(call.CapabilityID, call.Version, nil)
 		switch {
 		case warning == nil:
 			warning = lintCall(call, offer)
-		case warning.Code == vcp.CodeCapabilityUnavailable && unasked && !isStandard(call.CapabilityID):
+		case warning.Code == vcp.CodeCapabilityUnavailable && unasked && !standard.IsBuiltIn(call.CapabilityID):
 			warning.Path, warning.Message = "/operation", call.CapabilityID+" was not checked: a provider without a manifest_file may offer it"
 		default:
 			warning.Path = "/operation"
@@ -46,7 +48,7 @@ func (a *App) Lint(ctx context.Context, g *Graph) (warnings []error) {
 			continue
 		}
 		warning.Path = pointer + warning.Path
-		if warnings = append(warnings, g.File.Blame(warning)); len(warnings) == maxWarnings {
+		if warnings = append(warnings, g.Blame(warning)); len(warnings) == maxWarnings {
 			return append(warnings, errors.New("there may be more warnings"))
 		}
 	}

@@ -19,7 +19,21 @@ import (
 
 // Catalog is a fixed set of providers. It is safe for concurrent use.
 type Catalog struct {
-	offers map[string][]*Offer // by capability id
+	providers []provider.Provider
+	offers    map[string][]*Offer // by capability id
+}
+
+// Providers returns the providers, in the order they were given.
+func (c *Catalog) Providers() []provider.Provider { return c.providers }
+
+// Describe returns a capability as the first of its providers offers it, or nil.
+func (c *Catalog) Describe(id, version string) *provider.Capability {
+	for _, o := range c.offers[id] {
+		if o.Binding.CapabilityVersion == version {
+			return &o.capability
+		}
+	}
+	return nil
 }
 
 // Offer is one capability of one provider.
@@ -41,7 +55,7 @@ func refusal(code, format string, args ...any) *vcp.Error {
 
 // New returns a catalog of the providers.
 func New(providers []provider.Provider) (*Catalog, error) {
-	c := &Catalog{offers: map[string][]*Offer{}}
+	c := &Catalog{providers: providers, offers: map[string][]*Offer{}}
 	registered := map[[2]string]bool{}
 	for _, p := range providers {
 		if err := checkName("provider", p.ID, p.Version); err != nil {

@@ -66,7 +66,7 @@ Exit codes: 0 signed, 2 not signed.`,
 				return usagef("give the private key with --key; 'openverify attest keygen NAME' makes one")
 			}
 			read := []string{args[0], keyFile}
-			if err := errors.Join(stdinAtMostOnce(read), refuseOverwrite(output, read)); err != nil {
+			if err := errors.Join(oneFromStdin(read), refuseOverwrite(output, read)); err != nil {
 				return err
 			}
 			key, err := app.SigningKey(keyFile, os.Stdin)
@@ -108,14 +108,14 @@ Verified is not passed: the record of a FAIL verifies too. To gate on a result, 
 Exit codes: 0 verified, 1 not verified, 2 unreadable input or bad usage.`,
 		Args: oneArgument("an envelope"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			v.Envelope = args[0]
+			v.Envelope, v.Loader = args[0], s.loader()
 			if len(v.Keys) == 0 {
 				return usagef("give the signer's public key with --key")
 			}
 			if record == "" {
 				return usagef("give the record with --record; without it there is nothing to hold the envelope's claims against")
 			}
-			if err := stdinAtMostOnce(slices.Concat([]string{v.Envelope, record, v.Definition}, v.Keys, v.Dataset)); err != nil {
+			if err := oneFromStdin(slices.Concat([]string{v.Envelope, record, v.Definition}, v.Keys, v.Dataset)); err != nil {
 				return err
 			}
 			result, err := v.AgainstFile(record, os.Stdin)
@@ -153,12 +153,5 @@ func (g givenOnce) Set(value string) error {
 		return errors.New("give it only once")
 	}
 	*g.value = value
-	return nil
-}
-
-func stdinAtMostOnce(names []string) error {
-	if i := slices.Index(names, textfile.Stdin); i >= 0 && slices.Contains(names[i+1:], textfile.Stdin) {
-		return usagef("only one file can be - for standard input")
-	}
 	return nil
 }

@@ -16,7 +16,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/openverify/openverify/internal/config"
 	"github.com/openverify/openverify/internal/engine"
 	"github.com/openverify/openverify/internal/report"
 )
@@ -43,8 +42,8 @@ func exitCode(status engine.Status) int {
 
 // A session is one invocation of the program.
 type session struct {
+	host
 	stdout, stderr stream
-	configFile     string
 	json           bool // stdout is for a program, so errors are too
 	began          bool // the arguments were understood
 	exit           int
@@ -59,6 +58,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func Main() int {
 	s := &session{stdout: newStream(os.Stdout), stderr: newStream(os.Stderr)}
 	command, err := s.root().ExecuteC()
+	s.close()
 	_, misused := errors.AsType[usageError](err)
 	switch {
 	case err == nil:
@@ -85,15 +85,17 @@ func (s *session) root() *cobra.Command {
 
 Exit codes: 0 PASS, 1 FAIL, 2 ERROR or bad usage, and 3 for anything else, such
 as a check that was skipped or could not tell.`,
-		Example:          `  openverify run text --input 'text=Migration: add a column. Rollback: TODO'`,
+		Example: `  printf 'checks:\n  - excludes: [TODO]\n' > notes.verify.yaml
+  openverify run notes.verify.yaml --input text=@notes.md
+  openverify batch notes.verify.yaml 'docs/**/*.md'`,
 		Version:          version(),
 		SilenceErrors:    true,
 		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { s.began = true },
+		PersistentPreRun: func(command *cobra.Command, _ []string) { s.began, s.flags = true, command.Flags() },
 		RunE:             needsCommand,
 	}
 	root.SetVersionTemplate("openverify {{.Version}}\n")
-	root.AddCommand(s.runCommand(), s.validateCommand(), s.inspectCommand(), s.auditCommand(), s.attestCommand(), s.digestCommand(), s.examplesCommand(), s.providersCommand())
+	root.AddCommand(s.runCommand(), s.batchCommand(), s.compileCommand(), s.validateCommand(), s.inspectCommand(), s.auditCommand(), s.attestCommand(), s.digestCommand(), s.examplesCommand(), s.providersCommand())
 	return root
 }
 
@@ -126,15 +128,4 @@ func interruptible() (context.Context, context.CancelFunc) {
 	// Asking for a signal would undo nohup.
 	signals := slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored)
 	return signal.NotifyContext(context.Background(), append(signals, syscall.SIGTERM, syscall.SIGQUIT)...)
-}
-
-func (s *session) addConfigFlag(command *cobra.Command) {
-	command.Flags().StringVar(&s.configFile, "config", "", "use this `FILE` in place of the nearest "+config.FileName)
-}
-
-func (s *session) loadConfig() (*config.Config, error) {
-	if s.configFile != "" {
-		return config.Load(s.configFile)
-	}
-	return config.Find()
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,7 +20,7 @@ func (s *session) validateCommand() *cobra.Command {
 	var objectType string
 	command := &cobra.Command{
 		Use:   "validate FILE",
-		Short: "Judge a definition, a record or another document of the protocol",
+		Short: "Judge a checks file, a definition, a record or another document of the protocol",
 		Long: `Judge a document exactly as it is on the wire. A definition that is valid but
 would not run as intended, because of an unknown capability or a mistyped config
 key, gets warnings on stderr.
@@ -31,14 +30,12 @@ Exit codes: 0 valid, 2 not.`,
 		Args:              oneArgument(aGraph),
 		ValidArgsFunction: completeGraph,
 		RunE: func(_ *cobra.Command, args []string) error {
-			graph, err := app.Validate(args[0], objectType, os.Stdin)
+			graph, err := s.loader().Validate(context.Background(), args[0], objectType)
 			if err != nil {
 				return err
 			}
 			if graph != nil {
-				for _, warning := range s.lint(graph) {
-					s.note(s.stderr.Warning(warning))
-				}
+				s.lint(graph)
 			}
 			return s.print(report.Line(jsonvalue.MustParse(`{"valid":true}`)))
 		},
@@ -50,22 +47,16 @@ Exit codes: 0 valid, 2 not.`,
 	return command
 }
 
-// lint never fails: the project's configuration has no say in what is valid.
-func (s *session) lint(graph *app.Graph) []error {
+// lint only warns: the project's configuration has no say in what is valid.
+func (s *session) lint(graph *app.Graph) {
 	project, err := s.openProject()
-	if err != nil {
-		return []error{err}
+	warnings := []error{err}
+	if err == nil {
+		warnings = project.Lint(context.Background(), graph)
 	}
-	defer project.Close()
-	return project.Lint(context.Background(), graph)
-}
-
-func (s *session) openProject() (*app.App, error) {
-	c, err := s.loadConfig()
-	if err != nil {
-		return nil, err
+	for _, warning := range warnings {
+		s.note(s.stderr.Warning(warning))
 	}
-	return app.Open(c, nil)
 }
 
 func (s *session) inspectCommand() *cobra.Command {
@@ -77,7 +68,7 @@ func (s *session) inspectCommand() *cobra.Command {
 		Args:              oneArgument(aGraph),
 		ValidArgsFunction: completeGraph,
 		RunE: func(_ *cobra.Command, args []string) error {
-			graph, err := app.LoadGraph(args[0], os.Stdin)
+			graph, err := s.loader().Graph(context.Background(), args[0])
 			switch {
 			case err != nil:
 				return err
@@ -90,6 +81,7 @@ func (s *session) inspectCommand() *cobra.Command {
 		},
 	}
 	addChoice(command, &format, "format", "what to print: json, mermaid for a flowchart, or definition for the graph itself, to copy and edit", "json", "mermaid", "definition")
+	s.addConfigFlag(command)
 	return command
 }
 
@@ -115,7 +107,7 @@ func (s *session) examplesCommand() *cobra.Command {
 				}
 				rows = append(rows, []string{g.Name, strings.Join(inputs, ", "), g.Summary})
 			}
-			return s.print(fmt.Appendf(nil, "%s\nTo make one your own: openverify inspect text --format definition > checks.json\n",
+			return s.print(fmt.Appendf(nil, "%s\nFor checks of your own, write a checks file: see openverify --help\n",
 				report.Table([]string{"GRAPH", "INPUTS", "PASSES WHEN"}, rows)))
 		},
 	}

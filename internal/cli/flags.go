@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/openverify/openverify/internal/graphs"
+	"github.com/openverify/openverify/internal/textfile"
 )
 
 // abbreviate lets the reference's flags be cut to a unique prefix, as they can
@@ -77,7 +78,14 @@ func oneArgument(what string) cobra.PositionalArgs {
 	}
 }
 
-const aGraph = "a JSON file, a built-in graph, or - for standard input"
+func oneFromStdin(names []string) error {
+	if first := slices.Index(names, textfile.Stdin); first >= 0 && slices.Contains(names[first+1:], textfile.Stdin) {
+		return errors.New("only one file can come from standard input")
+	}
+	return nil
+}
+
+const aGraph = "a checks file, a definition, a built-in graph, or - for standard input"
 
 // completeGraph offers the built-in graphs, and files once none of them fits.
 func completeGraph(_ *cobra.Command, args []string, typed string) (names []cobra.Completion, _ cobra.ShellCompDirective) {

@@ -29,7 +29,7 @@ func refuseOverwrite(output string, read []string) error {
 		return err == nil && os.SameFile(info, other)
 	}
 	if err == nil && info.Mode().IsRegular() && slices.ContainsFunc(read, isOutput) {
-		return fmt.Errorf("--output %s would overwrite a file that this run reads", output)
+		return fmt.Errorf("saving to %s would overwrite a file that this run reads", output)
 	}
 	return nil
 }
@@ -73,7 +73,7 @@ func saveRecord(name string, record []byte) error {
 
 func savingError(err error) error {
 	if err != nil {
-		return fmt.Errorf("cannot save the record: %w", err)
+		return fmt.Errorf("cannot save the result: %w", err)
 	}
 	return nil
 }

@@ -36,19 +36,18 @@ func (s *session) providersCommand() *cobra.Command {
 	return group
 }
 
-func (s *session) providers() ([]provider.Provider, error) {
+func (s *session) allProviders() ([]provider.Provider, error) {
 	project, err := s.openProject()
 	if err != nil {
 		return nil, err
 	}
 	ctx, stop := interruptible()
 	defer stop()
-	defer project.Close()
-	return project.Providers(ctx, true)
+	return project.Providers(ctx)
 }
 
 func (s *session) listProviders() error {
-	providers, err := s.providers()
+	providers, err := s.allProviders()
 	if err != nil {
 		return err
 	}
@@ -67,7 +66,7 @@ func (s *session) listProviders() error {
 }
 
 func (s *session) inspectProvider(id string) error {
-	providers, err := s.providers()
+	providers, err := s.allProviders()
 	if err != nil {
 		return err
 	}

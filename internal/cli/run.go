@@ -2,9 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
-	"math"
 	"os"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/openverify/openverify/internal/app"
 	"github.com/openverify/openverify/internal/capability"
-	"github.com/openverify/openverify/internal/config"
 	"github.com/openverify/openverify/internal/engine"
 	"github.com/openverify/openverify/internal/report"
 	"github.com/openverify/openverify/internal/textfile"
@@ -24,11 +22,8 @@ import (
 type runFlags struct {
 	*pflag.FlagSet
 	graph, inputs, output, format string
-	assignments, roots            []string
+	assignments                   []string
 	opportunityID, subject        string
-	providers, bindings           string
-	timeout                       float64
-	concurrency                   int
 }
 
 func (s *session) runCommand() *cobra.Command {
@@ -36,11 +31,11 @@ func (s *session) runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run GRAPH",
 		Short: "Check one thing",
-		Long: "Run a graph once. GRAPH is " + aGraph + `.
+		Long: "Run a graph once.\nGRAPH is " + aGraph + `.
 'openverify examples' lists the built-in graphs.
 
 Exit codes: 0 PASS, 1 FAIL, 2 ERROR or a refusal, 3 anything else.`,
-		Example: `  openverify run text --input text=@notes.md
+		Example: `  openverify run notes.verify.yaml --input text=@notes.md
   openverify run guardrail --inputs action.json
   openverify run checks.json --inputs inputs.json --output record.json`,
 		Args:              oneArgument(aGraph),
@@ -59,12 +54,7 @@ Exit codes: 0 PASS, 1 FAIL, 2 ERROR or a refusal, 3 anything else.`,
 	f.StringVar(&f.output, "output", "", "also save the run's record to this `FILE`")
 	f.StringVar(&f.subject, "subject", "", "a `KEY` for what the run is about (default: a digest of the inputs)")
 	f.StringVar(&f.opportunityID, "opportunity-id", "", "the `ID` that decides sampling (default: a new one)")
-	f.Float64Var(&f.timeout, "timeout", engine.DefaultTimeout.Seconds(), "`SECONDS` allowed for each node")
-	f.IntVar(&f.concurrency, "concurrency", engine.DefaultConcurrency, "run up to `N` nodes at once")
-	f.StringArrayVar(&f.roots, "root", nil, "a `FOLDER` whose files the graph may read; repeatable (default: the current one)")
-	f.StringVar(&f.providers, "providers", "", "a JSON `FILE` of stdio providers, in place of those in "+config.FileName)
-	f.StringVar(&f.bindings, "bindings", "", "a JSON `FILE` that chooses a provider for each node it names")
-	s.addConfigFlag(command)
+	s.addRunFlags(command)
 
 	spellings := map[string]string{"run-inputs": "inputs"}
 	for _, name := range []string{"inputs", "json", "output", "opportunity-id", "timeout", "concurrency", "providers", "bindings", "root"} {
@@ -75,7 +65,7 @@ Exit codes: 0 PASS, 1 FAIL, 2 ERROR or a refusal, 3 anything else.`,
 }
 
 // files settles which files the run reads, and returns them.
-func (f *runFlags) files() ([]string, error) {
+func (f *runFlags) files(others ...string) ([]string, error) {
 	// To the reference, --input is an abbreviation of --inputs.
 	if i := slices.IndexFunc(f.assignments, func(a string) bool { return !strings.Contains(a, "=") }); i >= 0 {
 		name := f.assignments[i]
@@ -84,48 +74,13 @@ func (f *runFlags) files() ([]string, error) {
 		}
 		f.inputs, f.assignments = name, nil
 	}
-	names := []string{f.graph, f.inputs, f.providers, f.bindings}
+	names := append(others, f.graph, f.inputs)
 	for _, assignment := range f.assignments {
 		if name, ok := app.FileOf(assignment); ok {
 			names = append(names, name)
 		}
 	}
-	if first := slices.Index(names, textfile.Stdin); first >= 0 && slices.Contains(names[first+1:], textfile.Stdin) {
-		return nil, errors.New("only one file can come from standard input")
-	}
-	return names, nil
-}
-
-// apply lets the flags override the project's configuration.
-func (f *runFlags) apply(c *config.Config) (err error) {
-	if err := checkTimeout(f.timeout); err != nil {
-		return err
-	}
-	switch {
-	case f.concurrency < 1:
-		return errors.New("--concurrency must be at least 1")
-	case f.Changed("opportunity-id") && f.opportunityID == "":
-		return &vcp.Error{Code: "OPPORTUNITY_ID", Message: "--opportunity-id cannot be empty"}
-	}
-	// An empty value is most likely a shell variable that was never set.
-	for _, name := range []string{"inputs", "output", "subject", "providers", "bindings", "config"} {
-		if f.Changed(name) && f.Lookup(name).Value.String() == "" {
-			return fmt.Errorf("--%s cannot be empty", name)
-		}
-	}
-	if f.Changed("timeout") {
-		c.Run.Timeout = f.timeout
-	}
-	if f.Changed("concurrency") {
-		c.Run.Concurrency = float64(min(f.concurrency, math.MaxInt32))
-	}
-	if f.roots != nil {
-		c.Run.Roots = f.roots
-	}
-	if f.providers != "" {
-		c.Providers, err = config.LoadProviders(f.providers, os.Stdin)
-	}
-	return err
+	return names, oneFromStdin(names)
 }
 
 func (s *session) run(f *runFlags) error {
@@ -133,7 +88,7 @@ func (s *session) run(f *runFlags) error {
 		return usagef("--json and --format %s disagree", f.format)
 	}
 	s.json = s.json || f.format == "json"
-	read, misuse := f.files()
+	read, misuse := f.files(s.providers, s.bindings)
 	if err := refuseOverwrite(f.output, append(read, s.configFile)); err != nil {
 		return err
 	}
@@ -173,10 +128,13 @@ func (s *session) execute(f *runFlags) (*engine.Trace, *app.Inputs, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := f.apply(c); err != nil {
+	if f.Changed("opportunity-id") && f.opportunityID == "" {
+		return nil, nil, &vcp.Error{Code: "OPPORTUNITY_ID", Message: "--opportunity-id cannot be empty"}
+	}
+	if err := s.refuseEmpty("inputs", "output", "subject"); err != nil {
 		return nil, nil, err
 	}
-	graph, err := app.LoadGraph(f.graph, os.Stdin)
+	graph, err := s.loader().Graph(context.Background(), f.graph)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -186,7 +144,7 @@ func (s *session) execute(f *runFlags) (*engine.Trace, *app.Inputs, error) {
 	}
 	if f.output != "" {
 		// Any input may be the name of a file for the graph to read.
-		read := []string{c.File}
+		read := append(graph.Embedded(), c.File, c.History.Store)
 		for _, input := range inputs.Value.Members() {
 			read = append(append(read, input.Text()), capability.Texts(input)...)
 		}
@@ -194,35 +152,17 @@ func (s *session) execute(f *runFlags) (*engine.Trace, *app.Inputs, error) {
 			return nil, nil, err
 		}
 	}
-	var bindings map[string]vcp.ProviderBinding
-	if f.bindings != "" {
-		if bindings, err = config.LoadBindings(f.bindings, os.Stdin); err != nil {
-			return nil, nil, err
-		}
-	}
 
-	progress := s.newProgress(len(graph.Definition.Nodes))
+	progress := s.newProgress()
 	defer progress.stop()
-	project, err := app.Open(c, progress.observer())
-	if err != nil {
-		return nil, nil, err
-	}
 	ctx, stop := interruptible()
 	defer stop()
-	defer project.Close()
-	plan, err := project.Compile(ctx, graph, bindings)
+	plan, store, err := s.prepare(ctx, graph, progress.followRun(len(graph.Definition.Nodes)))
 	if err != nil {
 		return nil, nil, err
 	}
-	trace, err := plan.Run(ctx, engine.Request{Inputs: inputs.Value, OpportunityID: f.opportunityID, SubjectKey: f.subject})
-	if err != nil {
-		return nil, nil, inputs.Blame(err)
-	}
-	if notice := project.EntryPointNotice(); notice != "" {
-		progress.stop()
-		s.note(s.stderr.Warning(errors.New(notice)))
-	}
-	return trace, inputs, nil
+	trace, err := app.Run(ctx, store, plan, engine.Request{Inputs: inputs.Value, OpportunityID: f.opportunityID, SubjectKey: f.subject})
+	return trace, inputs, inputs.Blame(err)
 }
 
 // explain adds, on stderr, what the reference's summary leaves out: why a node
@@ -234,7 +174,7 @@ func (s *session) explain(t *engine.Trace) {
 	var text strings.Builder
 	for n := range t.Nodes {
 		if n.Status == engine.Error {
-			fmt.Fprintf(&text, "%s: %s: %s\n", report.Inert(n.ID), report.Inert(cmp.Or(n.Reason, "ERROR")), report.Inert(report.Cause(n)))
+			fmt.Fprintf(&text, "%s: %s: %s\n", report.Inert(n.ID), report.Inert(cmp.Or(n.Reason, "ERROR")), report.Inert(n.Why()))
 		}
 	}
 	s.note(fmt.Sprintf("%s%s: %s\n", &text, t.Status(), report.Why(t)))

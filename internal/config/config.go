@@ -33,7 +33,8 @@ type Config struct {
 		Concurrency float64  `toml:"concurrency"`
 		Roots       []string `toml:"roots"`
 	} `toml:"run"`
-	Commands  map[string]Program `toml:"commands"`
+	Commands  map[string]Command `toml:"commands"`
+	History   History            `toml:"history"`
 	Providers Providers          `toml:"providers"`
 }
 
@@ -55,6 +56,7 @@ func Load(name string) (*Config, error) {
 	for i, root := range c.Run.Roots {
 		c.Run.Roots[i] = within(dir, root)
 	}
+	c.History.anchor(dir)
 	for name, command := range c.Commands {
 		command.anchor(dir)
 		c.Commands[name] = command

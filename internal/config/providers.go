@@ -16,6 +16,16 @@ type Program struct {
 	Argv []string          `toml:"argv" json:"argv"`
 	Dir  string            `toml:"cwd" json:"cwd"`
 	Env  map[string]string `toml:"env" json:"env"`
+
+	// Pure promises that its answers follow from its input and from the files that
+	// Argv names, so that they can be reused.
+	Pure bool `toml:"pure" json:"-"`
+}
+
+// Command is a program that a graph can name.
+type Command struct {
+	Program
+	FailOn []int `toml:"fail_on"`
 }
 
 // anchor makes the program mean the same from whichever folder openverify is

@@ -63,21 +63,20 @@ func (p *Plan) markAdvisory(s *step) {
 	for _, port := range s.Config.Get("advisory").Items() {
 		advisory[port.Text()] = true
 	}
-	for _, port := range s.ports {
+	for _, port := range s.Inputs {
 		if advisory[port.Name] && port.Source.Output != nil {
 			p.steps[p.place[port.Source.Node]].advisory = true
 		}
 	}
 }
 
-// Checks returns the ids of the nodes that [Trace.Checks] yields.
-func (p *Plan) Checks() (ids []string) {
+// Checks yields the id of each node that [Trace.Checks] yields, and whether it is advisory.
+func (p *Plan) Checks(yield func(id string, advisory bool) bool) {
 	for i := range p.steps {
-		if p.steps[i].listed {
-			ids = append(ids, p.steps[i].ID)
+		if s := &p.steps[i]; s.listed && !yield(s.ID, s.advisory) {
+			return
 		}
 	}
-	return ids
 }
 
 // Checks yields the nodes that a person would call the run's checks: those that
@@ -125,6 +124,11 @@ type Finding struct {
 // run's status. It leaves out the reducers that only repeat their members.
 func (t *Trace) Findings(yield func(Finding) bool) {
 	t.findings(func(n *Node) bool { return n.Blamed && n.Status == Fail }, yield)
+}
+
+// Doubts yields what the checks that are blamed for being UNKNOWN had to say.
+func (t *Trace) Doubts(yield func(Finding) bool) {
+	t.findings(func(n *Node) bool { return n.Blamed && n.Status == Unknown && n.Result.Get("evidence").Len() > 0 }, yield)
 }
 
 // Warnings yields the evidence of the advisory checks that did not pass.

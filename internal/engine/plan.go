@@ -101,9 +101,10 @@ func Compile(def *protocol.Definition, providers *catalog.Catalog, options Optio
 	if err := CheckPolicies(def); err != nil {
 		return nil, err
 	}
-	options.Concurrency = cmp.Or(options.Concurrency, DefaultConcurrency)
-	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
-	p := &Plan{def: def, options: options, steps: make([]step, len(def.Nodes)), place: make([]int, len(def.Nodes))}
+	p, err := layOut(def, options)
+	if err != nil {
+		return nil, err
+	}
 	b := binder{providers: providers, unused: maps.Clone(options.Bindings), chosen: options.Bindings}
 
 	for i := range p.policies {
@@ -112,29 +113,11 @@ func Compile(def *protocol.Definition, providers *catalog.Catalog, options Optio
 			return nil, err
 		}
 	}
-	for place, index := range def.Order {
-		p.place[index] = place
-	}
-	for place, index := range def.Order {
+	for place := range p.steps {
 		s := &p.steps[place]
-		s.Node, s.index = &def.Nodes[index], index
 		var err *vcp.Error
-		if s.callee, err = b.bind(s.ID, &s.Call); err == nil {
-			err = s.readOptions(options.Timeout)
-		}
-		if err != nil {
-			err.Path = fmt.Sprintf("/graph/nodes/%d%s", index, err.Path)
-			return nil, err
-		}
-		p.markAdvisory(s)
-		for _, next := range def.Successors[index] {
-			s.successors = append(s.successors, p.place[next])
-		}
-		if len(s.Predecessors) == 0 {
-			p.roots = p.roots.Push(place)
-		}
-		if s.Kind == protocol.Control {
-			p.controls = append(p.controls, place)
+		if s.callee, err = b.bind(s.ID, &s.Call); err != nil {
+			return nil, s.within(err)
 		}
 	}
 	if len(b.unused) > 0 {
@@ -147,6 +130,40 @@ func Compile(def *protocol.Definition, providers *catalog.Catalog, options Optio
 	p.digest = digest("sha256:", jsonvalue.Array(jsonvalue.String(p.fingerprint), jsonvalue.Array(b.resolved...)))
 	p.encodeFixedParts(canonical)
 	return p, nil
+}
+
+// layOut returns a plan whose steps are in order, and not yet bound.
+func layOut(def *protocol.Definition, options Options) (*Plan, error) {
+	options.Concurrency = cmp.Or(options.Concurrency, DefaultConcurrency)
+	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
+	p := &Plan{def: def, options: options, steps: make([]step, len(def.Nodes)), place: make([]int, len(def.Nodes))}
+	for place, index := range def.Order {
+		p.place[index] = place
+	}
+	for place, index := range def.Order {
+		s := &p.steps[place]
+		s.Node, s.index = &def.Nodes[index], index
+		if err := s.readOptions(options.Timeout); err != nil {
+			return nil, s.within(err)
+		}
+		p.markAdvisory(s)
+		for _, next := range def.Successors[index] {
+			s.successors = append(s.successors, p.place[next])
+		}
+		if len(s.Predecessors) == 0 {
+			p.roots = p.roots.Push(place)
+		}
+		if s.Kind == protocol.Control {
+			p.controls = append(p.controls, place)
+		}
+	}
+	return p, nil
+}
+
+// within makes a refusal that points into the step's node point into the definition.
+func (s *step) within(err *vcp.Error) error {
+	err.Path = fmt.Sprintf("/graph/nodes/%d%s", s.index, err.Path)
+	return err
 }
 
 func digest(prefix string, v jsonvalue.Value) string {
@@ -214,7 +231,7 @@ func (p *Plan) Unready() error {
 	for i := range p.steps {
 		s := &p.steps[i]
 		if err := cmp.Or(s.badConfig, s.unready); err != nil {
-			return &vcp.Error{Code: CodeInvalidConfig, Path: fmt.Sprintf("/graph/nodes/%d/config", s.index), Message: err.Error()}
+			return s.within(&vcp.Error{Code: CodeInvalidConfig, Path: "/config", Message: err.Error()})
 		}
 	}
 	return nil

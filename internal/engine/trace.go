@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/openverify/openverify/internal/protocol"
@@ -73,8 +74,8 @@ func (t *Trace) Status() Status { return t.status }
 // Started returns when the run began.
 func (t *Trace) Started() time.Time { return t.started }
 
-// Inputs returns the inputs that the run was given.
-func (t *Trace) Inputs() jsonvalue.Value { return t.request.Inputs }
+// Request returns what the run was given.
+func (t *Trace) Request() Request { return t.request }
 
 // Elapsed returns how long the run took.
 func (t *Trace) Elapsed() time.Duration { return t.elapsed }
@@ -84,7 +85,13 @@ func (t *Trace) SubjectKey() string {
 	if t.request.SubjectKey != "" {
 		return t.request.SubjectKey
 	}
-	return digest("inputs-sha256:", t.request.Inputs)
+	inputs := t.request.Inputs
+	for name := range inputs.Members() {
+		if strings.HasPrefix(name, protocol.HostInputPrefix) {
+			inputs = inputs.With(name, jsonvalue.Value{})
+		}
+	}
+	return digest("inputs-sha256:", inputs)
 }
 
 // Node is what became of one node.
@@ -95,6 +102,9 @@ type Node struct {
 	Input   jsonvalue.Value // an object, by port
 	Usage   jsonvalue.Value // as its provider reported it; absent if it was not called
 	Elapsed time.Duration
+
+	// Final marks a node that no other waits for.
+	Final bool
 
 	// Blamed marks a Result that is part of why the run did not pass.
 	Blamed bool
@@ -129,7 +139,8 @@ func (t *Trace) node(place int) Node {
 	n := &t.nodes[place]
 	node := Node{
 		Node: t.plan.steps[place].Node, Outcome: n.Outcome, Status: statusOf(n.Result),
-		Input: n.inputs.values, Usage: n.seen.Usage, Elapsed: n.finished - n.started, Blamed: n.blamed, Warned: n.warned,
+		Input: n.inputs.values, Usage: n.seen.Usage, Elapsed: n.finished - n.started,
+		Final: len(t.plan.steps[place].successors) == 0, Blamed: n.blamed, Warned: n.warned,
 	}
 	switch node.Effective = node.Status; {
 	case n.stranded:

@@ -10,9 +10,9 @@ import (
 	"github.com/openverify/openverify/jsonvalue"
 )
 
-// Place returns where a finding of one of our own capabilities is, such as
-// order.items[2].name or text:3:1, or "" if its evidence does not say. whole,
-// if not "", is what to call a value that is a whole variable.
+// Place returns where a finding is, such as order.items[2].name or text:3:1, or
+// "" if its evidence does not say. whole, if not "", is what to call a value that
+// is a whole variable.
 func Place(evidence jsonvalue.Value, whole string) string {
 	data := evidence.Get("structured_data")
 	pointer, item := data.Get("pointer").Text(), data.Get("item").Text()
@@ -23,8 +23,12 @@ func Place(evidence jsonvalue.Value, whole string) string {
 	if whole != "" && strings.Count(pointer, "/") == 1 {
 		place = whole
 	}
-	if line, column := data.Get("line"), data.Get("column"); place != "" && !line.IsZero() && !column.IsZero() {
-		place = fmt.Sprintf("%s:%s:%s", place, line, column)
+	switch line, column := data.Get("line"), data.Get("column"); {
+	case line.IsZero() || column.IsZero():
+	case data.Has("file") || place != "":
+		place = fmt.Sprintf("%s:%s:%s", cmp.Or(data.Get("file").Text(), place), line, column)
+	default:
+		place = fmt.Sprintf("line %s, column %s", line, column)
 	}
 	if item != "" && !strings.HasPrefix(pointer+"/", item+"/") {
 		return strings.TrimSuffix(valuepath.Format(item)+": "+place, ": ")

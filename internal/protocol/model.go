@@ -155,6 +155,9 @@ func (g *Graph) Exclusions(control int, destination string) []int {
 	return g.ranked.OnlyBeyond(control, g.byID[destination])
 }
 
+// ID returns the definition's id.
+func (d *Definition) ID() string { return d.Value.Get("id").Text() }
+
 // Calls yields each custom policy and each node, with its JSON Pointer.
 func (d *Definition) Calls(yield func(pointer string, call *Call) bool) {
 	for i, role := range PolicyRoles {

@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/openverify/openverify/internal/capability"
+	"github.com/openverify/openverify/internal/capability/combine"
 	"github.com/openverify/openverify/internal/engine"
 	"github.com/openverify/openverify/internal/finding"
 	"github.com/openverify/openverify/internal/protocol"
 	"github.com/openverify/openverify/jsonvalue"
+	"github.com/openverify/openverify/provider"
 )
 
 // Beyond these, the report only counts.
@@ -23,13 +26,18 @@ const (
 func (s Style) Run(t *engine.Trace, fileOf func(input string) string) string {
 	r := runReport{Style: s, trace: t, fileOf: fileOf}
 	idWidth, quiet := 0, 0
+	var shown []engine.Node
 	for n := range t.Nodes {
-		if idWidth = max(idWidth, min(cells(Inert(n.ID)), 32)); !n.Blamed {
+		if isScaffolding(&n) {
+			continue
+		}
+		shown = append(shown, n)
+		if idWidth = max(idWidth, min(cells(Inert(n.ID)), 32)); !n.Blamed && !n.Warned {
 			quiet++
 		}
 	}
-	for n := range t.Nodes {
-		if n.Blamed || quiet <= maxQuietNodes {
+	for _, n := range shown {
+		if n.Blamed || n.Warned || quiet <= maxQuietNodes {
 			r.node(n, idWidth)
 		}
 	}
@@ -46,28 +54,59 @@ func (s Style) Run(t *engine.Trace, fileOf func(input string) string) string {
 	return r.String()
 }
 
-// Why says in a few words why a run has its status. It is "" for a pass.
-func Why(t *engine.Trace) string {
-	if t.Status() == engine.Fail {
-		count := 0
-		for range t.Findings {
-			count++
+// isScaffolding reports whether a node is one that the author of a checks file
+// did not write, and that has nothing to say.
+func isScaffolding(n *engine.Node) bool {
+	if n.Kind == protocol.Derive && strings.HasPrefix(n.CapabilityID, protocol.OwnPrefix) {
+		return n.Status != engine.Error
+	}
+	return n.Kind == protocol.Aggregate && n.Final && n.Repeats() && strings.HasPrefix(n.Value.At("/aggregate_inputs/0").Text(), combine.MemberPrefix)
+}
+
+func countFindings(t *engine.Trace) string {
+	var findings, warnings int
+	for range t.Findings {
+		findings++
+	}
+	for range t.Warnings {
+		warnings++
+	}
+	for n := range t.Nodes {
+		if n.Blamed {
+			findings += n.Unlisted()
+		} else if n.Warned {
+			warnings += n.Unlisted()
 		}
-		return plural(count, "finding")
+	}
+	var counts []string
+	if findings > 0 {
+		counts = append(counts, plural(findings, "finding"))
+	}
+	if warnings > 0 {
+		counts = append(counts, plural(warnings, "warning"))
+	}
+	return strings.Join(counts, ", ")
+}
+
+// Why says in a few words why a run has its status. It is "" for a pass without warnings.
+func Why(t *engine.Trace) string {
+	if t.Status() == engine.Fail || t.Status() == engine.Pass {
+		return countFindings(t)
 	}
 	var stopped string
 	for n := range t.Nodes {
 		switch kind := n.Decision.Get("kind").Text(); {
 		case n.Blamed && n.Status == t.Status() && (n.Reason == protocol.AdmissionSkip || n.Reason == protocol.AdmissionDefer):
 			return "the run was not admitted, so nothing was checked"
+		case n.Blamed && n.Status == t.Status() && n.Status == engine.NotApplicable && isScaffolding(&n):
+			return "no check applies"
+		case n.Blamed && n.Status == t.Status() && n.Status == engine.Unknown && isScaffolding(&n):
+			return "not every check was made"
 		case n.Blamed && n.Status == t.Status():
 			return fmt.Sprintf("node %q %s", n.ID, meanings[n.Status])
 		case engine.Vetoes(kind):
 			stopped = fmt.Sprintf("node %q decided %s", n.ID, kind)
 		}
-	}
-	if t.Status() == engine.Pass {
-		return ""
 	}
 	return cmp.Or(stopped, "no node gave a Result")
 }
@@ -94,19 +133,6 @@ var obstacles = map[string]string{
 	protocol.InputUnavailable: "a required input had no value",
 }
 
-// Cause returns why a node is in error.
-func Cause(n engine.Node) string {
-	// Without a Cause, the provider gave an ERROR Result of its own.
-	output, evidence := n.Result.Get("output"), n.Result.At("/evidence/0")
-	switch known := cmp.Or(n.Cause, output.Get("message").Text()); {
-	case known != "":
-		return known
-	case evidence.IsZero() && !output.IsZero():
-		return output.String()
-	}
-	return finding.Describe(evidence)
-}
-
 type runReport struct {
 	Style
 	strings.Builder
@@ -117,34 +143,58 @@ type runReport struct {
 func (r *runReport) printf(format string, args ...any) { fmt.Fprintf(r, format, args...) }
 
 func (r *runReport) node(n engine.Node, idWidth int) {
-	sign, colour := badge(n.Status)
+	sign, colour := badge(n.Effective)
+	word := cmp.Or(string(n.Effective), n.Decision.Get("kind").Text(), "done")
+	if n.Warned {
+		sign, colour, word = "⚠", yellow, "WARNING"
+	}
 	id := Inert(n.ID)
 	r.printf("%s %s%s  %s", r.paint(colour, sign), r.paint(bold, id), strings.Repeat(" ", max(idWidth-cells(id), 0)),
-		r.paint(colour, cmp.Or(string(n.Status), n.Decision.Get("kind").Text(), "done")))
-	if note := note(n); note != "" {
+		r.paint(colour, word))
+	if note := r.note(n); note != "" {
 		r.printf("  %s", r.paint(dim, Inert(note)))
 	}
 	r.printf("\n")
 
 	switch {
-	case n.Status == engine.Error:
-		r.WriteString(indented("    ", Cause(n)))
-	case n.Blamed && n.CapabilityID != protocol.StandardAggregate:
+	case n.Status == engine.Error && n.Reason != combine.CodeMemberError:
+		r.WriteString(indented("    ", n.Why()))
+	case (n.Blamed || n.Warned) && !n.Repeats():
 		evidence := n.Result.Get("evidence")
 		for i := range min(evidence.Len(), maxFindingsShown) {
 			r.finding(n, evidence.Index(i))
 		}
-		total, capped := n.Result.At("/output/observations/total_findings").Int()
-		if !capped {
-			total = int64(evidence.Len())
+		where := "--format summary lists them"
+		if digest := n.Result.At("/output/observations/artifact").Text(); digest != "" {
+			where = "if the run was stored, 'openverify history show ID --findings' lists them"
 		}
-		if total > maxFindingsShown {
-			r.printf("    %s\n", r.paint(dim, fmt.Sprintf("and %d more; --format summary lists them", total-maxFindingsShown)))
+		if more := evidence.Len() + n.Unlisted() - maxFindingsShown; more > 0 {
+			r.printf("    %s\n", r.paint(dim, fmt.Sprintf("and %d more; %s", more, where)))
 		}
 	}
 }
 
-func note(n engine.Node) string {
+// obstacle says why a node did not run, or the code of its error.
+func (r *runReport) obstacle(n engine.Node) string {
+	switch {
+	case n.Effective == engine.NotApplicable && n.Status == engine.Skip:
+		return "its condition is false"
+	case n.Reason == combine.CodeMemberError:
+		return "a check inside it broke"
+	case n.Reason == provider.CodeComputation && strings.HasPrefix(n.CapabilityID, protocol.OwnPrefix):
+		return ""
+	case n.Reason == protocol.GuardFalse:
+		for _, guard := range n.Guards {
+			other, _ := r.trace.Node(guard.Source.Value.Get("node_id").Text())
+			if guard.Pointer == "/verdict" && guard.Equals.Text() == "PASS" && other.Node != nil && other.Status != engine.Pass {
+				return fmt.Sprintf("it needs %q, which did not pass", other.ID)
+			}
+		}
+	}
+	return cmp.Or(obstacles[n.Reason], n.Reason)
+}
+
+func (r *runReport) note(n engine.Node) string {
 	var notes []string
 	add := func(prefix, text string) {
 		if text != "" {
@@ -157,8 +207,8 @@ func note(n engine.Node) string {
 	add("severity ", n.Result.At("/severity/label").Text())
 	add("to ", n.Decision.Get("destination").Text())
 	add("", n.Decision.Get("reason").Text())
-	add("", cmp.Or(obstacles[n.Reason], n.Reason))
-	if n.Status == engine.Fail && !n.Blamed {
+	add("", r.obstacle(n))
+	if n.Status == engine.Fail && !n.Blamed && !n.Warned {
 		add("", "outweighed by a later node")
 	}
 	return strings.Join(notes, ", ")
@@ -172,6 +222,8 @@ func (r *runReport) finding(n engine.Node, evidence jsonvalue.Value) {
 	}
 	line, column := number("line"), number("column")
 	switch text := n.Input.Get("text"); {
+	case strings.HasPrefix(n.CapabilityID, protocol.OwnPrefix):
+		r.ownFinding(n, evidence, line, column, number("end")-number("start"))
 	case line > 0 && data.Has("file"):
 		place := fmt.Sprintf("%s:%d:%d:", data.Get("file").Text(), line, max(column, 1))
 		r.printf("    %s %s\n", r.paint(bold, Inert(place)), Inert(strings.TrimSpace(message+" "+bracketed(data.Get("code").Text()))))
@@ -185,8 +237,26 @@ func (r *runReport) finding(n engine.Node, evidence jsonvalue.Value) {
 	for _, other := range data.Get("others").Items() {
 		r.WriteString(indented("    ", other.Get("message").Text()))
 	}
-	if lines := strings.SplitAfter(strings.TrimSpace(data.Get("stdout").Text()), "\n"); lines[0] != "" {
-		r.WriteString(indented("      ", strings.Join(lines[max(len(lines)-maxToolLines, 0):], "")))
+	for _, stream := range []string{"stdout", "stderr"} {
+		if lines := strings.SplitAfter(strings.TrimSpace(data.Get(stream).Text()), "\n"); lines[0] != "" {
+			r.WriteString(indented("      ", strings.Join(lines[max(len(lines)-maxToolLines, 0):], "")))
+		}
+	}
+}
+
+// ownFinding writes a finding that points into the variables of a checks file.
+func (r *runReport) ownFinding(n engine.Node, evidence jsonvalue.Value, line, column, length int) {
+	pointer, file := evidence.At("/structured_data/pointer").Text(), ""
+	if keys, _ := jsonvalue.SplitPointer(pointer); len(keys) == 1 {
+		file = r.fileOf(n.Value.Get("bindings").Get(capability.VariablePrefix + keys[0]).Get("name").Text())
+	}
+	place := finding.Place(evidence, file)
+	if place != "" {
+		place = r.paint(bold, Inert(place+":")) + " "
+	}
+	r.printf("    %s%s\n", place, Inert(finding.Describe(evidence)))
+	if text := capability.Variables(n.Input).At(pointer); line > 0 && column > 0 && text.Kind() == jsonvalue.KindString {
+		r.WriteString(r.excerpt("      ", text.Text(), line, column, length))
 	}
 }
 

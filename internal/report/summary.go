@@ -2,8 +2,11 @@ package report
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/openverify/openverify/internal/engine"
+	"github.com/openverify/openverify/internal/finding"
+	"github.com/openverify/openverify/internal/protocol"
 	"github.com/openverify/openverify/jsonvalue"
 )
 
@@ -14,9 +17,15 @@ func Summary(t *engine.Trace) []byte {
 	for n := range t.Nodes {
 		word := func(field string) string { return n.Result.Get(field).Text() }
 		state := cmp.Or(word("verdict"), word("determination"), word("execution_outcome"), word("disposition"), n.State)
+		if n.Warned {
+			state += " (warning)"
+		}
 		out = append(out, "  "+Inert(n.ID)+": "+state+"\n"...)
 		for _, evidence := range n.Result.Get("evidence").Items() {
 			if message := evidence.Get("message").Text(); message != "" {
+				if strings.HasPrefix(n.CapabilityID, protocol.OwnPrefix) {
+					message = finding.Sentence(evidence)
+				}
 				out = append(out, "    "+Inert(message)+"\n"...)
 			} else {
 				out = append(appendSpaced(append(out, "    "...), evidence), '\n')

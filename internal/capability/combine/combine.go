@@ -20,6 +20,9 @@ import (
 // called "members".
 const MemberPrefix = "check:"
 
+// CodeMemberError is the reason of a node that is ERROR because a member is.
+const CodeMemberError = protocol.OwnPrefix + "member_error"
+
 // Provider returns the provider of [protocol.Combine].
 func Provider() provider.Provider {
 	return capability.Own{Name: "combine", Kind: vcp.Aggregate, Prepare: prepare, Config: []capability.Field{
@@ -97,7 +100,7 @@ func (c combiner) count(t *tally, port string, input jsonvalue.Value) error {
 	category, verdict := protocol.Category(result), result.Get("verdict").Text()
 	switch {
 	case category == "ERROR":
-		return &provider.Error{Code: protocol.OwnPrefix + "member_error", Message: fmt.Sprintf("the check %q broke", strings.TrimPrefix(port, MemberPrefix))}
+		return &provider.Error{Code: CodeMemberError, Message: fmt.Sprintf("the check %q broke", strings.TrimPrefix(port, MemberPrefix))}
 	case category == "NOT_APPLICABLE" || c.excused(port, input):
 		return nil
 	case c.advisory[port]:

@@ -105,11 +105,9 @@ func (l loop) gather(report *capability.Report, trace *engine.Trace, index int) 
 		}
 	default:
 		doubt := engine.Finding{Evidence: jsonvalue.Object(jsonvalue.Pair("message", jsonvalue.String("it could not be checked")))}
-		for n := range trace.Nodes {
-			if evidence := n.Result.At("/evidence/0"); n.Blamed && n.Status == engine.Unknown && !evidence.IsZero() {
-				doubt = engine.Finding{NodeID: n.ID, Evidence: evidence}
-				break
-			}
+		for first := range trace.Doubts {
+			doubt = first
+			break
 		}
 		report.Doubt(l.lift(doubt, item()))
 	}

@@ -48,12 +48,14 @@ func setupOf(commands map[string]Command) jsonvalue.Value {
 	var setup []jsonvalue.Member
 	for _, name := range slices.Sorted(maps.Keys(commands)) {
 		c := commands[name]
-		setup = append(setup, jsonvalue.Pair(name, jsonvalue.Object(
+		described := jsonvalue.Object(
 			jsonvalue.Pair("argv", jsonvalue.Strings(c.Argv...)),
 			jsonvalue.Pair("cwd", jsonvalue.String(c.Dir)),
-			jsonvalue.Pair("env", jsonvalue.Strings(c.environment()...)),
-			jsonvalue.Pair("fail_on", jsonvalue.String(fmt.Sprint(c.FailOn))),
-			jsonvalue.Pair("sources", jsonvalue.String(c.Sources)))))
+			jsonvalue.Pair("env", jsonvalue.Strings(c.environment()...)))
+		if c.FailOn != nil || c.Sources != "" {
+			described = described.With("check", jsonvalue.Strings(fmt.Sprint(c.FailOn), c.Sources))
+		}
+		setup = append(setup, jsonvalue.Pair(name, described))
 	}
 	return jsonvalue.Object(setup...)
 }

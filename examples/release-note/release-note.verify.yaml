@@ -1,0 +1,3 @@
+checks:
+  - contains: [Migration, Rollback]
+  - excludes: [TODO, TBD]

@@ -1,0 +1,49 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/openverify/openverify/internal/artifact"
+	"github.com/openverify/openverify/internal/engine"
+	"github.com/openverify/openverify/internal/history"
+	"github.com/openverify/openverify/internal/ledger"
+)
+
+// Run runs a plan once and, if store is not nil, returns only when the run has
+// been stored. A run that could not be stored is an error, whatever it found.
+func Run(ctx context.Context, store history.Store, plan *engine.Plan, request engine.Request) (*engine.Trace, error) {
+	if store == nil || !ledger.AsksHistory(plan.Definition()) {
+		return runAsGiven(ctx, store, plan, request)
+	}
+	request.SubjectKey = cmp.Or(request.SubjectKey, ledger.SubjectKey(history.DigestInputs(request.Inputs)))
+	request.OpportunityID = cmp.Or(request.OpportunityID, engine.NewID(time.Now()))
+	requests := []engine.Request{request}
+	if err := ledger.TellHistory(ctx, store, plan.Definition(), requests); err != nil {
+		return nil, err
+	}
+	return runAsGiven(ctx, store, plan, requests[0])
+}
+
+// runAsGiven is [Run] without telling the request what the history holds.
+func runAsGiven(ctx context.Context, store history.Store, plan *engine.Plan, request engine.Request) (*engine.Trace, error) {
+	if store == nil {
+		return plan.Run(ctx, request)
+	}
+	var artifacts artifact.Sink
+	trace, err := plan.Run(artifact.Into(ctx, &artifacts), request)
+	if err != nil {
+		return nil, err
+	}
+	record, err := trace.AppendRecord(nil)
+	if err != nil {
+		return nil, err
+	}
+	entry := ledger.Entry(trace, history.DigestInputs(request.Inputs), ledger.ChecksOf(trace), record, artifacts.Take())
+	// A cancelled run is a run too.
+	if _, err := store.Append(context.WithoutCancel(ctx), history.Write{Runs: []history.Entry{entry}}); err != nil {
+		return nil, err
+	}
+	return trace, nil
+}

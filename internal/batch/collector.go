@@ -1,0 +1,163 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/openverify/openverify/internal/history"
+)
+
+// Rows are stored and reported together once there are this many, or they are
+// this large, or the first has waited this long.
+const (
+	groupRows  = 1000
+	groupBytes = 8 << 20
+	groupWait  = 100 * time.Millisecond
+
+	maxPooledBytes = 2 << 20
+)
+
+// A collector takes finished chunks in input order.
+type collector struct {
+	*runner
+	summary *Summary
+
+	results []Result
+	write   history.Write
+	buffers []*[]byte
+	bytes   int
+	due     *time.Timer
+}
+
+func newCollector(r *runner) *collector {
+	c := &collector{runner: r, summary: newSummary(r.Plan), due: time.NewTimer(groupWait)}
+	c.due.Stop()
+	if r.Store != nil {
+		c.summary.BatchID, c.write.BatchID = r.past.batch.ID, r.past.batch.ID
+		if r.past.isNew {
+			c.write.Start = &r.past.batch
+		}
+	}
+	return c
+}
+
+// collect reports whether every row of every chunk was settled.
+func (c *collector) collect(ctx context.Context, order <-chan *chunk) (whole bool, err error) {
+	for {
+		next, err := await(ctx, c, order)
+		if next == nil {
+			return true, err
+		}
+		if _, err := await(ctx, c, next.done); err != nil {
+			return false, err
+		}
+		if next.err != nil {
+			return false, cmp.Or(c.flush(ctx), next.err)
+		}
+		if !c.take(next) {
+			return false, nil
+		}
+		if len(c.results) >= groupRows || c.bytes >= groupBytes {
+			if err := c.flush(ctx); err != nil {
+				return false, err
+			}
+		}
+	}
+}
+
+// await receives from a channel, and meanwhile flushes what has waited long enough.
+func await[T any](ctx context.Context, c *collector, from <-chan T) (v T, err error) {
+	for err == nil {
+		select {
+		case v = <-from:
+			return v, nil
+		case <-c.due.C:
+			err = c.flush(ctx)
+		}
+	}
+	return v, err
+}
+
+func (c *collector) take(from *chunk) (whole bool) {
+	if len(c.results) == 0 {
+		c.due.Reset(groupWait)
+	}
+	if from.records != nil {
+		c.buffers, c.bytes = append(c.buffers, from.records), c.bytes+len(*from.records)
+	}
+	var taken int64
+	defer func() { c.room.Release(taken) }()
+	for i := range from.tasks {
+		t := &from.tasks[i]
+		if !t.settled {
+			return false
+		}
+		taken, c.results = taken+weight(&t.row), append(c.results, t.Result)
+		if c.Store == nil || t.inStore {
+			continue
+		}
+		if t.entry.ID != "" {
+			c.write.Runs = append(c.write.Runs, t.entry)
+		}
+		c.write.Rows = append(c.write.Rows, history.Row{
+			Number: t.Number, ID: t.ID, InputsDigest: t.digest, Status: string(t.Status),
+			RunID: t.RunID, Reused: t.Reused, Error: t.Error, Checks: t.Checks.Stored,
+		})
+	}
+	return true
+}
+
+// flush stores the rows that were taken, and then reports them. It does so even
+// after an interrupt, since they have been paid for.
+func (c *collector) flush(ctx context.Context) error {
+	c.due.Stop()
+	if len(c.write.Rows) > 0 {
+		if _, err := c.Store.Append(context.WithoutCancel(ctx), c.write); err != nil {
+			return err
+		}
+		clear(c.write.Runs)
+		c.write = history.Write{BatchID: c.write.BatchID, Runs: c.write.Runs[:0], Rows: c.write.Rows[:0]}
+	}
+	for _, buffer := range c.buffers {
+		if *buffer = (*buffer)[:0]; cap(*buffer) <= maxPooledBytes {
+			recordBuffers.Put(buffer)
+		}
+	}
+	results := c.results
+	c.results, c.buffers, c.bytes = c.results[:0], nil, 0
+	for i := range results {
+		c.summary.add(&results[i])
+	}
+	for kind, examples := range c.summary.Examples {
+		c.shown[kind].Store(len(examples) == maxExamples)
+	}
+	return c.Report(results)
+}
+
+func (c *collector) abandon(ctx context.Context) (*Summary, error) {
+	if err := c.flush(ctx); err != nil {
+		return nil, err
+	}
+	if c.write.Start != nil {
+		c.summary.BatchID = "" // nothing was stored
+	}
+	c.summary.conclude(c.Tolerance, false)
+	return c.summary, nil
+}
+
+func (c *collector) finish(ctx context.Context) (*Summary, error) {
+	if err := c.flush(ctx); err != nil {
+		return nil, err
+	}
+	c.summary.DatasetDigest = c.past.digest
+	c.summary.conclude(c.Tolerance, true)
+	if c.Store == nil || !c.past.batch.FinishedAt.IsZero() {
+		return c.summary, nil
+	}
+	finished := c.past.batch
+	finished.FinishedAt, finished.Status, finished.DatasetDigest = time.Now(), string(c.summary.Status), c.summary.DatasetDigest
+	finished.Summary = c.summary.Value().AppendJSON(nil)
+	_, err := c.Store.Append(context.WithoutCancel(ctx), history.Write{Finish: &finished})
+	return c.summary, err
+}

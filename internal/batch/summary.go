@@ -1,0 +1,177 @@
+package batch
+
+import (
+	"slices"
+
+	"github.com/openverify/openverify/internal/engine"
+	"github.com/openverify/openverify/jsonvalue"
+)
+
+// Statuses are all that a row can have, in the order of a report.
+var Statuses = [...]engine.Status{
+	engine.Pass, engine.Fail, engine.Error, engine.Unknown, engine.Cancelled, engine.Deferred, engine.NoVerdict, engine.Skip, engine.NotApplicable,
+}
+
+// undecided are the statuses of a row that should have had a verdict, the most telling first.
+var undecided = []engine.Status{engine.Cancelled, engine.Deferred, engine.Unknown, engine.NoVerdict}
+
+// Counts holds a number for each of the [Statuses].
+type Counts [len(Statuses)]int64
+
+// Of returns the sum for some statuses.
+func (c *Counts) Of(statuses ...engine.Status) (sum int64) {
+	for _, s := range statuses {
+		sum += c[slices.Index(Statuses[:], s)]
+	}
+	return sum
+}
+
+// add counts a status that this version does not know as UNKNOWN.
+func (c *Counts) add(s engine.Status) {
+	if i := slices.Index(Statuses[:], s); i >= 0 {
+		c[i]++
+	} else {
+		c.add(engine.Unknown)
+	}
+}
+
+func (c *Counts) value() jsonvalue.Value {
+	members := make([]jsonvalue.Member, len(c))
+	for i, s := range Statuses {
+		members[i] = jsonvalue.Pair(string(s), jsonvalue.Int(c[i]))
+	}
+	return jsonvalue.Object(members...)
+}
+
+// maxExamples is how many rows a summary shows of each kind.
+const maxExamples = 5
+
+// The kinds of row that are worth showing.
+const (
+	broken = iota
+	failed
+	unsettled
+	warned
+	kinds
+)
+
+func (r *Result) kind() (kind int, notable bool) {
+	switch r.Status {
+	case engine.Error:
+		return broken, true
+	case engine.Fail:
+		return failed, true
+	case engine.Pass, engine.Skip, engine.NotApplicable:
+		return warned, r.Checks.Warned != nil
+	}
+	return unsettled, true
+}
+
+// Summary is how a batch came out.
+type Summary struct {
+	BatchID       string // "" unless it was stored
+	DefinitionID  string
+	DatasetDigest string // "" unless it is complete
+	Status        engine.Status
+	Complete      bool
+	Tolerance     Tolerance
+
+	Rows, Reused, Warned int64
+	Counts               Counts
+	Checks               []CheckCounts
+
+	// The first rows that broke, that failed, that had no verdict, and that had a warning.
+	Examples [kinds][]Result
+
+	byID map[string]*CheckCounts
+}
+
+// CheckCounts is how one check came out, over the rows that were run.
+type CheckCounts struct {
+	ID       string
+	Advisory bool
+	Counts   Counts
+}
+
+func newSummary(plan *engine.Plan) *Summary {
+	s := &Summary{DefinitionID: plan.Definition().ID(), byID: map[string]*CheckCounts{}}
+	for id, advisory := range plan.Checks {
+		s.Checks = append(s.Checks, CheckCounts{ID: id, Advisory: advisory})
+	}
+	for i := range s.Checks {
+		s.byID[s.Checks[i].ID] = &s.Checks[i]
+	}
+	return s
+}
+
+func (s *Summary) add(r *Result) {
+	s.Rows++
+	s.Counts.add(r.Status)
+	if r.Reused {
+		s.Reused++
+	}
+	if r.Checks.Warned != nil {
+		s.Warned++
+	}
+	for _, outcome := range r.Checks.Outcomes {
+		if check := s.byID[outcome.ID]; check != nil {
+			check.Counts.add(outcome.Status)
+		}
+	}
+	if kind, notable := r.kind(); notable && len(s.Examples[kind]) < maxExamples {
+		s.Examples[kind] = append(s.Examples[kind], *r)
+	}
+}
+
+// conclude gives the batch its status. Rows that were sampled out, or to which
+// nothing applied, do not block it; but a batch in which no row had a verdict,
+// or which did not reach its end, has not passed.
+func (s *Summary) conclude(t Tolerance, complete bool) {
+	s.Tolerance, s.Complete = t, complete
+	judged := s.Counts.Of(engine.Pass, engine.Fail)
+	due := s.Rows - s.Counts.Of(engine.Skip, engine.NotApplicable)
+	first := func(statuses ...engine.Status) engine.Status {
+		return statuses[slices.IndexFunc(statuses, func(status engine.Status) bool { return s.Counts.Of(status) > 0 })]
+	}
+	switch {
+	case !t.Error.allows(s.Counts.Of(engine.Error), due):
+		s.Status = engine.Error
+	case !t.Fail.allows(s.Counts.Of(engine.Fail), judged):
+		s.Status = engine.Fail
+	case !complete:
+		s.Status = engine.Cancelled
+	case !t.Unknown.allows(s.Counts.Of(undecided...), due):
+		s.Status = first(undecided...)
+	case judged > 0:
+		s.Status = engine.Pass
+	case due > 0:
+		s.Status = engine.Unknown
+	default:
+		s.Status = first(engine.Skip, engine.NotApplicable)
+	}
+}
+
+// Value returns the summary as JSON. The history keeps it, so keys are only ever added.
+func (s *Summary) Value() jsonvalue.Value {
+	checks := make([]jsonvalue.Member, len(s.Checks))
+	for i, check := range s.Checks {
+		checks[i] = jsonvalue.Pair(check.ID, check.Counts.value())
+	}
+	return jsonvalue.Object(
+		jsonvalue.Pair("status", jsonvalue.String(string(s.Status))),
+		jsonvalue.Pair("rows", jsonvalue.Int(s.Rows)),
+		jsonvalue.Pair("counts", s.Counts.value()),
+		jsonvalue.Pair("checks", jsonvalue.Object(checks...)),
+		jsonvalue.Pair("complete", jsonvalue.Bool(s.Complete)),
+		jsonvalue.Pair("reused", jsonvalue.Int(s.Reused)),
+		jsonvalue.Pair("tolerance", s.Tolerance.value()),
+		jsonvalue.Pair("batch_id", orNull(s.BatchID)),
+		jsonvalue.Pair("dataset_digest", orNull(s.DatasetDigest)))
+}
+
+func orNull(text string) jsonvalue.Value {
+	if text == "" {
+		return jsonvalue.Null()
+	}
+	return jsonvalue.String(text)
+}

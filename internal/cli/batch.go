@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+
+	"github.com/openverify/openverify/internal/app"
+	"github.com/openverify/openverify/internal/batch"
+	"github.com/openverify/openverify/internal/dataset"
+)
+
+const maxJobs = 4096
+
+type batchFlags struct {
+	graph    string
+	data     []string
+	mappings []string
+	format   string
+	dataset  dataset.Options
+	job      batch.Job
+	files    batchFiles
+}
+
+func (s *session) batchCommand() *cobra.Command {
+	var f batchFlags
+	command := &cobra.Command{
+		Use:   "batch GRAPH DATA...",
+		Short: "Check a dataset",
+		Long: `Run a graph on each row of a dataset. GRAPH is a checks file, a definition or a
+built-in graph. DATA is CSV, TSV, JSON Lines, a JSON array, a glob of files, or
+- for standard input. Columns become the inputs of the same name.
+
+Exit codes: 2 if a row is ERROR, else 1 if more rows FAIL than --max-fail allows,
+else 3 if a row could not be decided or none was checked, else 0.`,
+		Example: `  openverify batch notes.verify.yaml 'docs/**/*.md'
+  openverify batch reply.verify.yaml replies.csv --map text=answer --max-fail 1% --output results.jsonl`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) < 2 {
+				return usagef("expected a graph and a dataset, and got %d arguments", len(args))
+			}
+			return nil
+		},
+		ValidArgsFunction: completeGraph,
+		RunE: func(_ *cobra.Command, args []string) error {
+			f.graph, f.data = args[0], args[1:]
+			return s.batch(&f)
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVar(&f.mappings, "map", nil, "take an input from another column, as `INPUT=COLUMN`; repeatable")
+	flags.StringVar(&f.dataset.ID, "id", "", "the `COLUMN` that names each row (default: id, if there is one)")
+	flags.BoolVar(&s.json, "json", false, "print the summary as JSON; short for --format json")
+	addChoice(command, &f.format, "format", "what to print: text (the default), json, or jsonl for a line for each row", "text", "json", "jsonl")
+	flags.StringVar(&f.files.output, "output", "", "also save a line of JSON for each row to this `FILE`")
+	flags.StringArrayVar(&f.files.reports, "report", nil, "also write a report, as `junit=FILE`")
+	flags.Var(&f.job.Tolerance.Fail, "max-fail", "how many rows may FAIL: a number, or a percentage such as 1%")
+	flags.Var(&f.job.Tolerance.Error, "max-error", "how many rows may be ERROR")
+	flags.Var(&f.job.Tolerance.Unknown, "max-unknown", "how many rows may be left undecided")
+	flags.BoolVar(&f.job.Resume, "resume", false, "go on with the last batch of these checks on this dataset")
+	flags.BoolVar(&f.job.RetryErrors, "retry-errors", false, "redo only the rows that were ERROR in that batch")
+	flags.BoolVar(&f.job.OnlyNew, "only-new", false, "skip the rows whose inputs these very checks have already judged")
+	flags.IntVar(&f.job.Workers, "jobs", 0, "run up to `N` rows at once (default: one for each core, and at least 8 if checks call other programs)")
+	addChoice(command, &f.dataset.Format, "data-format", "what DATA is, if its name and content do not tell: csv, tsv, jsonl, json or files", "csv", "tsv", "jsonl", "json", "files")
+	flags.StringVar(&f.dataset.Encoding, "encoding", "", "the `NAME` of the dataset's encoding (default: detected)")
+	flags.StringVar(&f.dataset.Delimiter, "delimiter", "", "the `CHARACTER` between cells (default: detected)")
+	flags.StringVar(&f.dataset.Decimal, "decimal", "", "the `CHARACTER` before a number's fraction, . or , (default: detected)")
+	s.addRunFlags(command)
+	return command
+}
+
+func (s *session) checkBatchFlags(f *batchFlags) error {
+	if s.json && f.format != "" && f.format != "json" {
+		return usagef("--json and --format %s disagree", f.format)
+	}
+	s.json = s.json || f.format == "json" || f.format == "jsonl"
+	if s.flags.Changed("jobs") && (f.job.Workers < 1 || f.job.Workers > maxJobs) {
+		return usagef("--jobs must be from 1 to %d", maxJobs)
+	}
+	f.dataset.Map = map[string]string{}
+	for _, mapping := range f.mappings {
+		input, column, ok := strings.Cut(mapping, "=")
+		if _, repeated := f.dataset.Map[input]; !ok || input == "" || column == "" || repeated {
+			return usagef("--map takes INPUT=COLUMN, once for each input, not %q", mapping)
+		}
+		f.dataset.Map[input] = column
+	}
+	return cmp.Or(s.refuseEmpty("id", "output"), oneFromStdin(slices.Concat(f.data, []string{f.graph, s.providers, s.bindings})))
+}
+
+func (s *session) batch(f *batchFlags) error {
+	read := slices.Concat(f.data, []string{f.graph, s.providers, s.bindings, s.configFile})
+	if err := cmp.Or(f.files.retire(read), s.checkBatchFlags(f)); err != nil {
+		return err
+	}
+	if f.format == "jsonl" {
+		f.files.echo = s.stdout.file
+	}
+	summary, err := s.executeBatch(f)
+	if err = errors.Join(err, f.files.finish(summary, err)); err != nil {
+		return err
+	}
+	s.exit = exitCode(summary.Status)
+	switch {
+	case f.format == "jsonl":
+		s.note(s.stderr.Batch(summary))
+		return nil
+	case s.json:
+		return s.printJSON(summary.Value())
+	}
+	return s.print([]byte(s.stdout.Batch(summary)))
+}
+
+func (s *session) executeBatch(f *batchFlags) (*batch.Summary, error) {
+	c, err := s.loadConfig()
+	if err != nil {
+		return nil, err
+	}
+	graph, err := s.loader().Graph(context.Background(), f.graph)
+	if err != nil {
+		return nil, err
+	}
+	progress := s.newProgress()
+	defer progress.stop()
+	f.job.Notice = func(text string) { progress.above(func() { s.warn(text) }) }
+	f.dataset.Stdin, f.dataset.Notice = os.Stdin, f.job.Notice
+	rows, err := app.OpenDataset(graph, f.data, f.dataset)
+	if err != nil {
+		return nil, err
+	}
+	counted := &countedRows{Reader: rows}
+	f.job.Rows = counted
+
+	ctx, stop := interruptible()
+	defer stop()
+	if f.job.Plan, f.job.Store, err = s.prepare(ctx, graph, nil); err == nil {
+		err = s.project.PrepareBatch(&f.job, graph, f.data)
+	}
+	if err == nil {
+		err = f.files.open(graph.Definition.ID(), rows, append(graph.Embedded(), c.File, c.History.Store))
+	}
+	if err != nil {
+		return nil, errors.Join(err, rows.Close())
+	}
+	f.job.Explain = f.files.wanted()
+	advance := progress.followBatch(counted.progress)
+	f.job.Report = func(results []batch.Result) error {
+		advance(results)
+		return f.files.add(results)
+	}
+
+	// A batch keeps little and allocates much, so the collector would run hundreds
+	// of times a second. This is never touched, and so takes no real memory.
+	ballast := make([]byte, 16<<20)
+	defer runtime.KeepAlive(ballast)
+	return batch.Run(ctx, &f.job)
+}
+
+// countedRows tells the progress bar how far the reader is.
+type countedRows struct {
+	*dataset.Reader
+	rows atomic.Int64
+}
+
+func (c *countedRows) Next() (dataset.Row, error) {
+	row, err := c.Reader.Next()
+	if err == nil {
+		c.rows.Store(row.Number)
+	}
+	return row, err
+}
+
+func (c *countedRows) progress() (done, total, rows int64) {
+	done, total = c.Progress()
+	return done, total, c.rows.Load()
+}

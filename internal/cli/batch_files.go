@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/openverify/openverify/internal/batch"
+	"github.com/openverify/openverify/internal/dataset"
+	"github.com/openverify/openverify/internal/engine"
+	"github.com/openverify/openverify/internal/report"
+)
+
+// batchFiles are where the rows of a batch are written, besides the history.
+type batchFiles struct {
+	output  string
+	reports []string
+	echo    *os.File // gets the same lines as output, unless nil
+
+	junitName        string
+	lines, junitFile *os.File
+	junit            *report.JUnit
+	buffer           []byte
+}
+
+func (f *batchFiles) wanted() bool { return f.lines != nil || f.junit != nil || f.echo != nil }
+
+// retire empties the files if they hold an earlier batch's results, so that
+// whatever becomes of this one, they cannot be read as its own.
+func (f *batchFiles) retire(read []string) error {
+	for _, spec := range f.reports {
+		format, name, _ := strings.Cut(spec, "=")
+		if format != "junit" || name == "" || f.junitName != "" {
+			return usagef("--report takes junit=FILE, once, not %q", spec)
+		}
+		f.junitName = name
+	}
+	if err := f.refuseOverwrite(read); err != nil {
+		return err
+	}
+	return cmp.Or(retireIfStarts(f.output, `{"row":1,"id":`), retireIfStarts(f.junitName, report.JUnitStart))
+}
+
+func (f *batchFiles) refuseOverwrite(read []string) error {
+	return cmp.Or(refuseOverwrite(f.output, read), refuseOverwrite(f.junitName, read))
+}
+
+func retireIfStarts(name, start string) error {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return nil //nolint:nilerr // What is not there holds no results.
+	}
+	file, err := os.OpenFile(name, os.O_RDWR, 0)
+	if err != nil {
+		return savingError(err)
+	}
+	defer file.Close()
+	head := make([]byte, len(start))
+	if _, err := io.ReadFull(file, head); err == nil && bytes.Equal(head, []byte(start)) {
+		return savingError(file.Truncate(0))
+	}
+	return nil
+}
+
+// open creates the files, before any work is paid for.
+func (f *batchFiles) open(suite string, rows *dataset.Reader, read []string) (err error) {
+	if err := f.refuseOverwrite(read); err != nil {
+		return err
+	}
+	for _, name := range []string{f.output, f.junitName} {
+		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && rows.Reads(info) {
+			return fmt.Errorf("%s is part of the dataset, and would be overwritten", name)
+		}
+	}
+	if f.output != "" {
+		if f.lines, err = create(f.output); err != nil {
+			return err
+		}
+	}
+	if f.junitName == "" {
+		return nil
+	}
+	if refuseOverwrite(f.junitName, []string{f.output}) != nil {
+		return errors.New("--output and --report name the same file")
+	}
+	if f.junitFile, err = create(f.junitName); err == nil {
+		f.junit, err = report.NewJUnit(suite)
+	}
+	return err
+}
+
+func create(name string) (*os.File, error) {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	return file, savingError(err)
+}
+
+func (f *batchFiles) add(results []batch.Result) error {
+	f.buffer = f.buffer[:0]
+	for i := range results {
+		if f.lines != nil || f.echo != nil {
+			f.buffer = results[i].AppendLine(f.buffer)
+		}
+		if f.junit != nil {
+			f.junit.Add(&results[i])
+		}
+	}
+	for _, file := range []*os.File{f.lines, f.echo} {
+		if file == nil {
+			continue
+		}
+		if _, err := file.Write(f.buffer); err != nil {
+			return savingError(err)
+		}
+	}
+	return nil
+}
+
+// finish completes the files, for a batch that ended with a summary or with an error.
+func (f *batchFiles) finish(summary *batch.Summary, failure error) (err error) {
+	if f.junit != nil {
+		switch {
+		case failure != nil:
+			f.junit.AddProblem(failure.Error())
+		case !summary.Complete:
+			f.junit.AddProblem("it was interrupted, and the other rows were not checked")
+		case summary.Counts.Of(engine.Pass, engine.Fail) == 0:
+			f.junit.AddProblem("no row was given a verdict")
+		}
+		_, err = f.junit.WriteTo(f.junitFile)
+		err = errors.Join(err, f.junit.Close())
+	}
+	for _, file := range []*os.File{f.lines, f.junitFile} {
+		if file != nil {
+			err = errors.Join(err, file.Close())
+		}
+	}
+	return savingError(err)
+}

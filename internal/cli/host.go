@@ -1,0 +1,183 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/openverify/openverify/internal/app"
+	"github.com/openverify/openverify/internal/config"
+	"github.com/openverify/openverify/internal/engine"
+	"github.com/openverify/openverify/internal/history"
+	"github.com/openverify/openverify/internal/ledger"
+	"github.com/openverify/openverify/vcp"
+)
+
+// hostFlags are shared by the commands that run graphs or keep a history. They
+// override the project's configuration.
+type hostFlags struct {
+	flags               *pflag.FlagSet // of the command that is running
+	configFile          string
+	roots               []string
+	providers, bindings string
+	timeout             float64
+	concurrency         int
+	storeFlag           string
+	noStore             bool
+}
+
+// host is what a session opens on first use, and closes as it ends.
+type host struct {
+	hostFlags
+	config  *config.Config
+	project *app.App
+	store   history.Store
+}
+
+func (h *host) addConfigFlag(command *cobra.Command) {
+	command.Flags().StringVar(&h.configFile, "config", "", "use this `FILE` in place of the nearest "+config.FileName)
+}
+
+// addStoreFlag is for a command that works on the history.
+func (h *host) addStoreFlag(command *cobra.Command) {
+	command.Flags().StringVar(&h.storeFlag, "store", "", "the history: a SQLite `FILE`, a .jsonl file or a postgres:// URL (default: $"+config.StoreVariable+", or the project's)")
+	h.addConfigFlag(command)
+}
+
+// addRunFlags is for a command that runs graphs.
+func (h *host) addRunFlags(command *cobra.Command) {
+	f := command.Flags()
+	f.Float64Var(&h.timeout, "timeout", engine.DefaultTimeout.Seconds(), "`SECONDS` allowed for each node")
+	f.IntVar(&h.concurrency, "concurrency", engine.DefaultConcurrency, "run up to `N` nodes of one run at once")
+	f.StringArrayVar(&h.roots, "root", nil, "a `FOLDER` whose files the graph may read; repeatable (default: the current one)")
+	f.StringVar(&h.providers, "providers", "", "a JSON `FILE` of stdio providers, in place of those in "+config.FileName)
+	f.StringVar(&h.bindings, "bindings", "", "a JSON `FILE` that chooses a provider for each node it names")
+	f.BoolVar(&h.noStore, "no-store", false, "keep nothing in the history")
+	h.addStoreFlag(command)
+}
+
+// refuseEmpty refuses a flag whose value is empty, which is most likely a shell
+// variable that was never set.
+func (h *host) refuseEmpty(names ...string) error {
+	for _, name := range names {
+		if h.flags.Changed(name) && h.flags.Lookup(name).Value.String() == "" {
+			return fmt.Errorf("--%s cannot be empty", name)
+		}
+	}
+	return nil
+}
+
+// loadConfig returns the project's configuration, with the flags applied.
+func (h *host) loadConfig() (c *config.Config, err error) {
+	if h.config != nil {
+		return h.config, nil
+	}
+	if err := h.refuseEmpty("providers", "bindings", "config", "store"); err != nil {
+		return nil, err
+	}
+	if h.configFile != "" {
+		c, err = config.Load(h.configFile)
+	} else {
+		c, err = config.Find()
+	}
+	if err == nil {
+		err = h.apply(c)
+	}
+	if err == nil {
+		h.config = c
+	}
+	return h.config, err
+}
+
+func (f *hostFlags) apply(c *config.Config) (err error) {
+	if f.flags.Changed("timeout") {
+		c.Run.Timeout, err = f.timeout, checkTimeout(f.timeout)
+	}
+	switch {
+	case err != nil:
+		return err
+	case f.noStore && f.storeFlag != "":
+		return usagef("--store and --no-store disagree")
+	case f.flags.Changed("concurrency") && f.concurrency < 1:
+		return errors.New("--concurrency must be at least 1")
+	case f.flags.Changed("concurrency"):
+		c.Run.Concurrency = float64(min(f.concurrency, math.MaxInt32))
+	}
+	if c.History.Store = cmp.Or(f.storeFlag, os.Getenv(config.StoreVariable), c.History.Store); f.noStore {
+		c.History.Store = ""
+	}
+	if f.roots != nil {
+		c.Run.Roots = f.roots
+	}
+	if f.providers != "" {
+		c.Providers, err = config.LoadProviders(f.providers, os.Stdin)
+	}
+	return err
+}
+
+func (h *host) openProject() (*app.App, error) {
+	c, err := h.loadConfig()
+	if err == nil && h.project == nil {
+		h.project, err = app.Open(c)
+	}
+	return h.project, err
+}
+
+func (h *host) loader() app.Loader { return app.Loader{Stdin: os.Stdin, Project: h.openProject} }
+
+// openStore returns the history for writing, or nil if there is to be none.
+func (h *host) openStore(ctx context.Context) (history.Store, error) {
+	c, err := h.loadConfig()
+	if err != nil || h.store != nil || c.History.Store == "" {
+		return h.store, err
+	}
+	h.store, err = history.Open(ctx, c.History.Store, history.Options{})
+	return h.store, err
+}
+
+// close ends the providers' processes. Whatever was stored is durable already.
+func (h *host) close() {
+	if h.project != nil {
+		h.project.Close()
+	}
+	if h.store != nil {
+		_ = h.store.Close()
+	}
+}
+
+// prepare binds a graph, and opens the history that its runs go to.
+func (s *session) prepare(ctx context.Context, graph *app.Graph, observer func(engine.Event)) (*engine.Plan, history.Store, error) {
+	project, err := s.openProject()
+	if err != nil {
+		return nil, nil, err
+	}
+	var bindings map[string]vcp.ProviderBinding
+	if s.bindings != "" {
+		if bindings, err = config.LoadBindings(s.bindings, os.Stdin); err != nil {
+			return nil, nil, err
+		}
+	}
+	plan, err := project.Compile(ctx, graph, bindings, observer)
+	if err != nil {
+		return nil, nil, err
+	}
+	store, err := s.openStore(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if notice := project.EntryPointNotice(); notice != "" {
+		s.warn(notice)
+	}
+	if store == nil && ledger.AsksHistory(graph.Definition) {
+		s.warn("max_staleness needs a history; without one, everything is checked")
+	}
+	return plan, store, nil
+}
+
+func (s *session) warn(text string) { s.note(s.stderr.Warning(errors.New(text))) }

@@ -1,0 +1,74 @@
+// Package ledger stands between the engine and the history: it turns runs into
+// what a store keeps, and what a store keeps back into runs.
+package ledger
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/openverify/openverify/internal/artifact"
+	"github.com/openverify/openverify/internal/capability/sample"
+	"github.com/openverify/openverify/internal/engine"
+	"github.com/openverify/openverify/internal/history"
+	"github.com/openverify/openverify/internal/protocol"
+	"github.com/openverify/openverify/jsonvalue"
+)
+
+// Entry returns a run as a store takes it.
+func Entry(t *engine.Trace, inputsDigest [32]byte, checks *Checks, record []byte, artifacts []artifact.Artifact) history.Entry {
+	plan := t.Plan()
+	return history.Entry{Record: record, Artifacts: artifacts, Run: history.Run{
+		ID: t.ID(), DefinitionID: plan.Definition().ID(), Fingerprint: plan.Fingerprint(), PlanDigest: plan.Digest(),
+		SubjectKey: t.SubjectKey(), InputsDigest: inputsDigest, Status: string(t.Status()),
+		StartedAt: t.Started(), Elapsed: t.Elapsed(),
+	}}
+}
+
+// Recall returns a stored run, by its id or a prefix of it, and its record.
+func Recall(ctx context.Context, store history.Store, id string) (*engine.Trace, []byte, error) {
+	_, record, err := store.Run(ctx, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	document, err := jsonvalue.Parse(record)
+	var trace *engine.Trace
+	if err == nil {
+		trace, err = engine.Recall(document)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("the stored run %s cannot be read: %w", id, err)
+	}
+	return trace, record, nil
+}
+
+// SubjectKey returns the key of a subject that has no name but its inputs.
+func SubjectKey(inputsDigest [32]byte) string {
+	return "inputs-sha256:" + hex.EncodeToString(inputsDigest[:])
+}
+
+// AsksHistory reports whether a definition's admission depends on when its
+// subject was last checked.
+func AsksHistory(d *protocol.Definition) bool {
+	return slices.ContainsFunc(d.RunInputs, func(in protocol.Input) bool { return in.Name == sample.Input })
+}
+
+// TellHistory adds to each request of such a definition when its subject was
+// last checked. Each must have its SubjectKey and its OpportunityID.
+func TellHistory(ctx context.Context, store history.Store, d *protocol.Definition, requests []engine.Request) error {
+	keys := make([]string, len(requests))
+	for i, r := range requests {
+		keys[i] = r.SubjectKey
+	}
+	lastChecked, err := store.LastChecked(ctx, d.ID(), keys)
+	if err != nil {
+		return err
+	}
+	now := time.Now()
+	for i, r := range requests {
+		requests[i].Inputs = r.Inputs.With(sample.Input, sample.History(r.OpportunityID, lastChecked[i], now))
+	}
+	return nil
+}

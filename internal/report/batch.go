@@ -1,0 +1,153 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/openverify/openverify/internal/batch"
+	"github.com/openverify/openverify/internal/engine"
+)
+
+// maxReasonsShown is how many of a row's reasons the summary of a batch shows.
+const maxReasonsShown = 3
+
+// Batch returns the summary of a batch for a person: the rate of each check, the
+// first rows that did not pass, and the status.
+func (s Style) Batch(summary *batch.Summary) string {
+	var b strings.Builder
+	if len(summary.Checks) > 0 {
+		b.WriteString(CheckRates(summary.Checks) + "\n")
+	}
+	for _, examples := range summary.Examples {
+		for i := range examples {
+			s.row(&b, &examples[i])
+		}
+	}
+	if b.Len() > 0 && !strings.HasSuffix(b.String(), "\n\n") {
+		b.WriteString("\n")
+	}
+
+	var counts []string
+	for i, status := range batch.Statuses {
+		if n := summary.Counts[i]; n > 0 {
+			counts = append(counts, Number(n)+" "+string(status))
+		}
+	}
+	_, colour := badge(summary.Status)
+	fmt.Fprintf(&b, "%s %s: %s", s.paint(colour, string(summary.Status)), Inert(summary.DefinitionID), rows(summary.Rows))
+	if counts != nil {
+		fmt.Fprintf(&b, " (%s)", strings.Join(counts, ", "))
+	}
+	if summary.BatchID != "" {
+		fmt.Fprintf(&b, "  %s", s.paint(dim, "batch "+summary.BatchID))
+	}
+	b.WriteString("\n")
+	for _, remark := range remarks(summary) {
+		b.WriteString("  " + remark + "\n")
+	}
+	return b.String()
+}
+
+// CheckRates returns a table of how each check came out. It has a column only
+// for the statuses that occurred.
+func CheckRates(checks []batch.CheckCounts) string {
+	header, table := []string{"CHECK", "PASS RATE"}, make([][]string, len(checks))
+	for i, check := range checks {
+		due := check.Counts.Of(batch.Statuses[:]...) - check.Counts.Of(engine.Skip, engine.NotApplicable)
+		if table[i] = []string{check.ID, percent(check.Counts.Of(engine.Pass), due)}; check.Advisory {
+			table[i][0] += " (warning)"
+		}
+	}
+	for column, status := range batch.Statuses {
+		occurred := status == engine.Pass || status == engine.Fail
+		for _, check := range checks {
+			occurred = occurred || check.Counts[column] > 0
+		}
+		if !occurred {
+			continue
+		}
+		header = append(header, string(status))
+		for i, check := range checks {
+			table[i] = append(table[i], Number(check.Counts[column]))
+		}
+	}
+	return Table(header, table)
+}
+
+func (s Style) row(b *strings.Builder, r *batch.Result) {
+	sign, colour := badge(r.Status)
+	fmt.Fprintf(b, "%s %s  %s\n", s.paint(colour, sign), s.paint(bold, Inert(rowName(r))), s.paint(colour, string(r.Status)))
+	if r.Error != "" {
+		b.WriteString(indented("    ", r.Error))
+	}
+	for i, reason := range r.Reasons {
+		if i == maxReasonsShown {
+			b.WriteString("    " + s.paint(dim, "and more") + "\n")
+			break
+		}
+		b.WriteString("    " + Inert(reason) + "\n")
+	}
+}
+
+func rowName(r *batch.Result) string {
+	if r.ID == "" {
+		return fmt.Sprintf("row %d", r.Number)
+	}
+	return fmt.Sprintf("row %d (%s)", r.Number, r.ID)
+}
+
+func remarks(summary *batch.Summary) (lines []string) {
+	counts, tolerance := &summary.Counts, &summary.Tolerance
+	if !summary.Complete {
+		lines = append(lines, "It was interrupted, and the other rows were not checked.")
+		if summary.BatchID != "" {
+			lines[0] += " --resume goes on from here."
+		}
+	}
+	if allowed := tolerance.Fail.String(); allowed != "" {
+		failed := counts.Of(engine.Fail)
+		lines = append(lines, fmt.Sprintf("%s of the rows with a verdict failed; --max-fail allows %s.", percent(failed, failed+counts.Of(engine.Pass)), allowed))
+	}
+	if summary.Complete && counts.Of(engine.Pass, engine.Fail) == 0 {
+		lines = append(lines, "No row was given a verdict.")
+	}
+	if summary.Warned > 0 {
+		lines = append(lines, rows(summary.Warned)+" had a warning.")
+	}
+	if summary.Reused > 0 {
+		lines = append(lines, "For "+rows(summary.Reused)+", the answer was taken from the history.")
+	}
+	return lines
+}
+
+func rows(n int64) string {
+	if n == 1 {
+		return "1 row"
+	}
+	return Number(n) + " rows"
+}
+
+// Number writes a count with its thousands set apart.
+func Number(n int64) string {
+	if n < 1000 {
+		return strconv.FormatInt(n, 10)
+	}
+	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
+}
+
+// percent never rounds to 0% or 100% a share that is not.
+func percent(part, whole int64) string {
+	if whole == 0 {
+		return "-"
+	}
+	switch share := math.Round(1000*float64(part)/float64(whole)) / 10; {
+	case share == 100 && part < whole:
+		return ">99.9%"
+	case share == 0 && part > 0:
+		return "<0.1%"
+	default:
+		return strconv.FormatFloat(share, 'f', -1, 64) + "%"
+	}
+}

@@ -2,6 +2,7 @@ package checkfile
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -54,7 +55,10 @@ func (c *compiler) inputSchema(n *yamldoc.Node) jsonvalue.Value {
 	case slices.Contains(typeNames, name):
 		return object("type", name)
 	default:
-		hint := suggest.Hint(cmp.Or(otherTypeNames[name], name), typeNames)
+		hint := suggest.Hint(name, typeNames)
+		if ours := otherTypeNames[name]; ours != "" {
+			hint = fmt.Sprintf("; did you mean %q?", ours)
+		}
 		c.fail(n, "unknown type %q%s", name, cmp.Or(hint, "; write a JSON Schema, or one of "+strings.Join(typeNames, ", ")))
 		return anything
 	}

@@ -64,9 +64,7 @@ func Main() int {
 	case err == nil:
 		return s.exit
 	case misused || !s.began:
-		if command.Name() == "run" {
-			err = errors.Join(err, retireRecord(outputNamedIn(os.Args[1:])))
-		}
+		err = errors.Join(err, retireResults(command.Name(), os.Args[1:]))
 		s.note(fmt.Sprintf("usage: %s\n%sRun '%s --help' for more.\n", command.UseLine(), s.stderr.Error(err), command.CommandPath()))
 	case s.stderr.terminal && !s.json:
 		s.note(s.stderr.Error(err))

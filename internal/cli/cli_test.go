@@ -37,6 +37,11 @@ func TestStoriesWithTheReference(t *testing.T) {
 	testscript.Run(t, params("testdata/reference", testenv.Reference(t, "openverify")))
 }
 
+// These have the real opa on PATH.
+func TestStoriesWithOPA(t *testing.T) {
+	testscript.Run(t, params("testdata/opa", testenv.Tool(t, "opa", "opa")))
+}
+
 func params(dir, reference string) testscript.Params {
 	return testscript.Params{
 		Dir: dir,

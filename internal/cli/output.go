@@ -78,16 +78,30 @@ func savingError(err error) error {
 	return nil
 }
 
-// outputNamedIn finds the value of --output in arguments that did not parse.
-func outputNamedIn(args []string) (name string) {
+// retireResults retires what an earlier command left in the files that are named
+// by arguments that did not parse.
+func retireResults(command string, args []string) error {
+	switch command {
+	case "run":
+		return retireRecord(valueIn(args, "--output"))
+	case "batch":
+		_, junit, _ := strings.Cut(valueIn(args, "--report"), "=")
+		files := batchFiles{output: valueIn(args, "--output"), junitName: junit}
+		return files.retire(nil)
+	}
+	return nil
+}
+
+// valueIn finds the value of a flag, which may be abbreviated.
+func valueIn(args []string, name string) (value string) {
 	for i, arg := range args {
-		flag, value, joined := strings.Cut(arg, "=")
-		if len(flag) < len("--ou") || !strings.HasPrefix("--output", flag) {
+		flag, joined, isJoined := strings.Cut(arg, "=")
+		if len(flag) < len("--ou") || !strings.HasPrefix(name, flag) {
 			continue
 		}
-		if name = value; !joined && i+1 < len(args) {
-			name = args[i+1]
+		if value = joined; !isJoined && i+1 < len(args) {
+			value = args[i+1]
 		}
 	}
-	return name
+	return value
 }

@@ -112,7 +112,8 @@ func syntaxError(err error) *Error {
 		message += "; a text with backslashes, such as a pattern, goes in single quotes"
 	case strings.Contains(message, "tab"):
 		message += "; indent with spaces"
-	case strings.Contains(message, "did not find expected"), strings.Contains(message, "not allowed"), strings.Contains(message, "anchor"):
+	case strings.Contains(message, "did not find expected"), strings.Contains(message, "not allowed"), strings.Contains(message, "anchor"),
+		strings.Contains(message, "cannot start"):
 		message += "; check the indentation, and put in single quotes any text that starts with punctuation or holds a colon"
 	}
 	return &Error{max(load.Mark.Line, 1), max(load.Mark.Column, 1), message}

@@ -24,7 +24,11 @@ const (
 // Run returns the report of a run for a person. fileOf gives the file that a
 // run input was read from, or "".
 func (s Style) Run(t *engine.Trace, fileOf func(input string) string) string {
-	r := runReport{Style: s, trace: t, fileOf: fileOf}
+	return (&runReport{Style: s, trace: t, fileOf: fileOf}).draw()
+}
+
+func (r *runReport) draw() string {
+	s, t := r.Style, r.trace
 	idWidth, quiet := 0, 0
 	var shown []engine.Node
 	for n := range t.Nodes {
@@ -32,7 +36,7 @@ func (s Style) Run(t *engine.Trace, fileOf func(input string) string) string {
 			continue
 		}
 		shown = append(shown, n)
-		if idWidth = max(idWidth, min(cells(Inert(n.ID)), 32)); !n.Blamed && !n.Warned {
+		if idWidth = max(idWidth, min(cells(Inert(n.ID)), 32)); !n.Blamed && !n.Warned && r.details == nil {
 			quiet++
 		}
 	}
@@ -50,7 +54,7 @@ func (s Style) Run(t *engine.Trace, fileOf func(input string) string) string {
 	if why := Why(t); why != "" {
 		r.printf(": %s", why)
 	}
-	r.printf("  %s\n", s.paint(dim, "run "+t.ID()))
+	r.printf("  %s\n", s.paint(dim, "run "+Inert(t.ID())))
 	return r.String()
 }
 
@@ -138,6 +142,10 @@ type runReport struct {
 	strings.Builder
 	trace  *engine.Trace
 	fileOf func(string) string
+
+	// details, unless nil, gives more to say beside a node. Every node is then
+	// shown, and with its evidence.
+	details func(engine.Node) []string
 }
 
 func (r *runReport) printf(format string, args ...any) { fmt.Fprintf(r, format, args...) }
@@ -159,13 +167,15 @@ func (r *runReport) node(n engine.Node, idWidth int) {
 	switch {
 	case n.Status == engine.Error && n.Reason != combine.CodeMemberError:
 		r.WriteString(indented("    ", n.Why()))
-	case (n.Blamed || n.Warned) && !n.Repeats():
+	case (n.Blamed || n.Warned || r.details != nil) && !n.Repeats():
 		evidence := n.Result.Get("evidence")
 		for i := range min(evidence.Len(), maxFindingsShown) {
 			r.finding(n, evidence.Index(i))
 		}
 		where := "--format summary lists them"
-		if digest := n.Result.At("/output/observations/artifact").Text(); digest != "" {
+		if r.details != nil {
+			where = "--findings lists them"
+		} else if n.Result.At("/output/observations/artifact").Text() != "" {
 			where = "if the run was stored, 'openverify history show ID --findings' lists them"
 		}
 		if more := evidence.Len() + n.Unlisted() - maxFindingsShown; more > 0 {
@@ -210,6 +220,9 @@ func (r *runReport) note(n engine.Node) string {
 	add("", r.obstacle(n))
 	if n.Status == engine.Fail && !n.Blamed && !n.Warned {
 		add("", "outweighed by a later node")
+	}
+	if r.details != nil {
+		notes = append(notes, r.details(n)...)
 	}
 	return strings.Join(notes, ", ")
 }

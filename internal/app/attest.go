@@ -1,7 +1,6 @@
 package app
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"crypto/ed25519"
@@ -11,9 +10,6 @@ import (
 	"io/fs"
 	"iter"
 	"os"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/openverify/openverify/internal/attest"
 	"github.com/openverify/openverify/internal/checkfile"
@@ -123,6 +119,7 @@ type Verification struct {
 	Loader      Loader   // loads it
 	Dataset     []string // of a batch, or none
 	RequirePass bool
+	Progress    Progress // through a file of records
 }
 
 // AgainstFile verifies the attestation against a file: a run's record, or a
@@ -142,7 +139,7 @@ func (v Verification) AgainstFile(name string, stdin io.Reader) (attest.Report, 
 			}
 			return file.Data, nil
 		},
-		Records: recordLines(name, stdin),
+		Records: v.records(name, stdin),
 	})
 	return report, file.Blame(err)
 }
@@ -184,30 +181,19 @@ func (v Verification) demands(stdin io.Reader) (demands attest.Demands, err erro
 	return demands, err
 }
 
-// recordLines yields each line of a file that is not blank, and reuses the slice.
-// A byte order mark, as a Windows shell writes, chooses the encoding.
-func recordLines(name string, stdin io.Reader) iter.Seq2[[]byte, error] {
+// records yields each line of a file that is not blank, and reuses the slice.
+func (v Verification) records(name string, stdin io.Reader) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		reader := stdin
-		if name != textfile.Stdin {
-			file, err := os.Open(name)
-			if err != nil {
-				yield(nil, fmt.Errorf("cannot read the records: %w", err))
+		var done int64
+		for line, err := range recordLines(name, stdin) {
+			if err == nil && len(bytes.TrimSpace(line)) == 0 {
+				continue
+			}
+			if !yield(line, err) {
 				return
 			}
-			defer file.Close()
-			reader = file
-		}
-		const bufferBytes = 256 << 10
-		lines := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(reader, bufferBytes), unicode.BOMOverride(transform.Nop)))
-		lines.Buffer(make([]byte, bufferBytes), protocol.MaxDocumentBytes)
-		for lines.Scan() {
-			if line := lines.Bytes(); len(bytes.TrimSpace(line)) > 0 && !yield(line, nil) {
-				return
-			}
-		}
-		if err := lines.Err(); err != nil {
-			yield(nil, fmt.Errorf("cannot read the records: %w", err))
+			done++
+			v.Progress.tell(done, 0)
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"os"
@@ -9,14 +11,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/openverify/openverify/internal/app"
+	"github.com/openverify/openverify/internal/attest"
 	"github.com/openverify/openverify/internal/report"
 	"github.com/openverify/openverify/internal/textfile"
+	"github.com/openverify/openverify/jsonvalue"
 )
 
 func (s *session) attestCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "attest",
-		Short: "Sign a record, or verify a signed one",
+		Short: "Sign a run or a batch, or verify a signed one",
 		Long: `Sign records with Ed25519, as in-toto statements in DSSE envelopes, and verify
 them offline.`,
 		Example: `  openverify attest keygen ci
@@ -57,10 +61,13 @@ func (s *session) signCommand() *cobra.Command {
 		Short: "Audit a record and print a signed envelope for it",
 		Long: `Audit a run's record and print a signed envelope for it, whatever the run's status.
 A record that fails the audit is refused. The envelope holds the record's digest
-and not the record, so keep both. RECORD or KEY may be - for standard input.
+and not the record, so keep both.
+
+RECORD is a file or, if there is none of that name, the id of a stored run or of a
+finished batch. RECORD or KEY may be - for standard input.
 
 Exit codes: 0 signed, 2 not signed.`,
-		Args: oneArgument("a run record"),
+		Args: oneArgument("a run record, or the id of a run or a batch"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if keyFile == "" {
 				return usagef("give the private key with --key; 'openverify attest keygen NAME' makes one")
@@ -73,7 +80,7 @@ Exit codes: 0 signed, 2 not signed.`,
 			if err != nil {
 				return err
 			}
-			envelope, err := app.SignRecordFile(key, args[0], os.Stdin)
+			envelope, err := s.sign(key, args[0], output)
 			if err != nil {
 				return err
 			}
@@ -88,7 +95,27 @@ Exit codes: 0 signed, 2 not signed.`,
 	}
 	command.Flags().Var(givenOnce{&keyFile}, "key", "sign with the private key in this `FILE`")
 	command.Flags().Var(givenOnce{&output}, "output", "also save the envelope to this `FILE`")
+	s.addStoreFlag(command)
 	return command
+}
+
+func (s *session) sign(key ed25519.PrivateKey, name, output string) (jsonvalue.Value, error) {
+	if app.IsFile(name) {
+		return app.SignRecordFile(key, name, os.Stdin)
+	}
+	ctx := context.Background()
+	h, err := s.readHistory(ctx)
+	if err == nil {
+		err = s.spareHistory(output)
+	}
+	if err != nil {
+		return jsonvalue.Value{}, orFile(name, err)
+	}
+	progress := s.newProgress()
+	defer progress.stop()
+	h.Progress = progress.followRecords()
+	envelope, err := h.Sign(ctx, key, name)
+	return envelope, orFile(name, err)
 }
 
 func (s *session) verifyCommand() *cobra.Command {
@@ -99,8 +126,8 @@ func (s *session) verifyCommand() *cobra.Command {
 		Short: "Check a signed envelope against its record, offline",
 		Long: `Check that one of the keys signed the envelope, that RECORD is the record that was
 signed, that every claim follows from it, and that it passes the audit. For a
-batch, RECORD holds one record a line, in row order. One file may be - for
-standard input.
+batch, RECORD holds one record a line, in row order. If no file has that name, it is
+the id of a stored run or batch. One file may be - for standard input.
 
 Verified is not passed: the record of a FAIL verifies too. To gate on a result, add
 --require-pass and --definition.
@@ -118,7 +145,7 @@ Exit codes: 0 verified, 1 not verified, 2 unreadable input or bad usage.`,
 			if err := oneFromStdin(slices.Concat([]string{v.Envelope, record, v.Definition}, v.Keys, v.Dataset)); err != nil {
 				return err
 			}
-			result, err := v.AgainstFile(record, os.Stdin)
+			result, err := s.verify(v, record)
 			if err != nil {
 				return err
 			}
@@ -130,12 +157,30 @@ Exit codes: 0 verified, 1 not verified, 2 unreadable input or bad usage.`,
 	}
 	flags := command.Flags()
 	flags.StringArrayVar(&v.Keys, "key", nil, "trust the public key in this `FILE`; repeat it to trust any of several")
-	flags.Var(givenOnce{&record}, "record", "the `FILE` with the run's record, or with the batch's records as JSON Lines")
+	flags.Var(givenOnce{&record}, "record", "the `RECORD`: a run's record, a batch's records as JSON Lines, or the id of either")
 	flags.Var(givenOnce{&v.Definition}, "definition", "demand that this `GRAPH` is what ran")
 	flags.StringArrayVar(&v.Dataset, "dataset", nil, "demand that this `FILE` is what the batch read; repeat it for several")
 	flags.BoolVar(&v.RequirePass, "require-pass", false, "demand the status PASS")
 	flags.BoolVar(&s.json, "json", false, "print the report as JSON")
+	s.addStoreFlag(command)
 	return command
+}
+
+func (s *session) verify(v app.Verification, record string) (attest.Report, error) {
+	progress := s.newProgress()
+	defer progress.stop()
+	if app.IsFile(record) {
+		v.Progress = progress.followRecords()
+		return v.AgainstFile(record, os.Stdin)
+	}
+	ctx := context.Background()
+	h, err := s.readHistory(ctx)
+	if err != nil {
+		return attest.Report{}, orFile(record, err)
+	}
+	h.Progress = progress.followRecords()
+	result, err := v.AgainstHistory(ctx, h, record, os.Stdin)
+	return result, orFile(record, err)
 }
 
 // givenOnce is a flag that refuses to be empty or repeated. With an ordinary one,

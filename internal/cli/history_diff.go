@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/openverify/openverify/internal/compare"
+	"github.com/openverify/openverify/internal/report"
+)
+
+func (s *session) diffCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "diff A B",
+		Short: "List the rows and checks that changed between two batches",
+		Long: `List the rows and checks that changed from the batch A to the batch B. Rows are
+matched by their ids or, without ids, by their inputs and then by their place.
+'openverify history list --batches' shows the batches.
+
+Exit codes: 0 no difference, 1 differences, 2 an error.`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 2 {
+				return usagef("expected the ids of two batches, and got %s", report.Counted(int64(len(args)), "argument", "arguments"))
+			}
+			return nil
+		},
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(_ *cobra.Command, args []string) error {
+			return s.stream(func(out *bufio.Writer) error { return s.diff(out, args[0], args[1]) })
+		},
+	}
+	command.Flags().BoolVar(&s.json, "json", false, "print the difference as JSON")
+	s.addStoreFlag(command)
+	return command
+}
+
+func (s *session) diff(out *bufio.Writer, before, after string) error {
+	ctx := context.Background()
+	h, err := s.readHistory(ctx)
+	if err != nil {
+		return err
+	}
+	rows := jsonArray{out: out, opens: `{"rows": [`}
+	d, err := h.Diff(ctx, before, after, func(c *compare.RowChange) error {
+		if s.json {
+			return rows.add(report.Line(report.RowChangeValue(c)))
+		}
+		_, err := out.WriteString(s.stdout.RowChange(c))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if d.Differs() {
+		s.exit = exitFail
+	}
+	if s.json {
+		// The other keys join the object that the rows have opened.
+		return rows.end(", " + string(report.Line(report.BatchDiffValue(d))[1:]))
+	}
+	_, err = out.WriteString(s.stdout.BatchDiff(d))
+	return err
+}

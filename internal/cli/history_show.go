@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/openverify/openverify/internal/app"
+	"github.com/openverify/openverify/internal/engine"
+	"github.com/openverify/openverify/internal/history"
+	"github.com/openverify/openverify/internal/report"
+	"github.com/openverify/openverify/jsonvalue"
+)
+
+func (s *session) showCommand() *cobra.Command {
+	var findings bool
+	command := &cobra.Command{
+		Use:   "show ID",
+		Short: "Draw a run, or sum up a batch",
+		Long: `Draw a stored run: each node, why it ran or did not, its evidence, time and cost.
+For a batch, show the rate of each check.
+
+Exit codes: 0 shown, whatever its status, and 2 not shown.`,
+		Args:              oneArgument("the id of a run or a batch"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(_ *cobra.Command, args []string) error { return s.show(args[0], findings) },
+	}
+	command.Flags().BoolVar(&findings, "findings", false, "list every finding of a run, one a line")
+	command.Flags().BoolVar(&s.json, "json", false, "print a run's record as it was stored, or a batch's summary")
+	s.addStoreFlag(command)
+	return command
+}
+
+func (s *session) show(id string, findings bool) error {
+	ctx := context.Background()
+	h, err := s.readHistory(ctx)
+	if err != nil {
+		return err
+	}
+	found, err := h.Find(ctx, id)
+	switch {
+	case err != nil:
+		return err
+	case found.Record == nil && findings:
+		return fmt.Errorf("--findings is for a run; 'openverify history list --batch %s' lists the runs of this batch", found.Batch.ID)
+	case found.Record == nil:
+		return s.showBatch(ctx, h, found.Batch)
+	case s.json && !findings:
+		return s.print(slices.Concat(s.shown(found.Record), []byte("\n")))
+	}
+	trace, err := app.Recall(found.Record)
+	if err != nil {
+		return err
+	}
+	if findings {
+		return s.showFindings(ctx, h, trace)
+	}
+	return s.print([]byte(s.stdout.StoredRun(trace)))
+}
+
+func (s *session) showBatch(ctx context.Context, h app.History, b history.Batch) error {
+	summary, err := h.Summary(ctx, b)
+	if err != nil {
+		return err
+	}
+	if s.json {
+		return s.printJSON(report.SummaryValue(summary))
+	}
+	return s.print([]byte(s.stdout.StoredBatch(b, summary)))
+}
+
+func (s *session) showFindings(ctx context.Context, h app.History, trace *engine.Trace) error {
+	all, err := h.Findings(ctx, trace)
+	if err != nil {
+		return err
+	}
+	err = s.stream(func(out *bufio.Writer) error {
+		array := jsonArray{out: out, opens: "["}
+		for _, f := range all {
+			if s.json {
+				_ = array.add(report.Line(findingsValue(f))) // stream reports any error
+			} else {
+				_, _ = out.WriteString(report.FindingLines(f.Node, f.Evidence))
+			}
+		}
+		if s.json {
+			return array.end("\n")
+		}
+		return nil
+	})
+	for _, f := range all {
+		why := "the run kept no more"
+		if f.Missing != "" {
+			why = "the history lacks the artifact " + f.Missing
+		}
+		if f.Evidence.Len() < f.Total {
+			s.warn(fmt.Sprintf("only %d of the %d findings of %q are listed: %s", f.Evidence.Len(), f.Total, f.Node.ID, why))
+		}
+	}
+	if all == nil {
+		s.tell("the run has no findings; its status is %s", trace.Status())
+	}
+	return err
+}
+
+func findingsValue(f app.Findings) jsonvalue.Value {
+	return jsonvalue.Object(
+		jsonvalue.Pair("node_id", jsonvalue.String(f.Node.ID)), jsonvalue.Pair("status", jsonvalue.String(string(f.Node.Status))),
+		jsonvalue.Pair("blamed", jsonvalue.Bool(f.Node.Blamed)), jsonvalue.Pair("warning", jsonvalue.Bool(f.Node.Warned)),
+		jsonvalue.Pair("total_findings", jsonvalue.Int(int64(f.Total))), jsonvalue.Pair("evidence", f.Evidence))
+}

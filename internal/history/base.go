@@ -1,5 +1,7 @@
 package history
 
+import "cmp"
+
 // A record is compressed with an earlier one as its dictionary: its base. A base
 // is an ordinary run, compressed alone. So no dictionary outlives its run: to
 // prune a base, the records that remain are compressed again without it.
@@ -62,29 +64,30 @@ type packing struct {
 	stored  []int64 // the bases that they need to find in the store
 }
 
-// packEntries compresses entries that are expected to be numbered from seq.
+// packEntries compresses entries that are expected to be numbered from seq. It
+// takes one plan at a time, which keeps that encoder in the processor's cache.
 func (s *session) packEntries(entries []*Entry, seq int64) (p packing, err error) {
-	p.records = make([]packed, len(entries))
-	bases := map[planKey]*base{}
+	byPlan := map[planKey][]int{}
 	for i, e := range entries {
 		key := planOf(&e.Run)
-		current, known := bases[key]
-		if !known {
-			if current, err = s.currentBase(key); err != nil {
-				return p, err
-			}
-		}
-		if p.records[i], err = s.coders.pack(e.Record, seq+int64(i), current); err != nil {
+		byPlan[key] = append(byPlan[key], i)
+	}
+	p.records = make([]packed, len(entries))
+	for key, places := range byPlan {
+		stored, err := s.currentBase(key)
+		if err != nil {
 			return p, err
 		}
-		if next := p.records[i].serves; next != nil {
-			current = next
-		} else if !known && p.records[i].base != nil {
-			p.stored = append(p.stored, current.seq)
-		} else if !known {
-			current = nil
+		current, used := stored, false
+		for _, i := range places {
+			if p.records[i], err = s.coders.pack(entries[i].Record, seq+int64(i), current); err != nil {
+				return p, err
+			}
+			current, used = cmp.Or(p.records[i].serves, current), used || stored != nil && p.records[i].base == stored
 		}
-		bases[key] = current
+		if used {
+			p.stored = append(p.stored, stored.seq)
+		}
 	}
 	return p, nil
 }
@@ -98,7 +101,7 @@ func (s *session) currentBase(key planKey) (*base, error) {
 		return nil, err
 	}
 	if coder, err := s.coders.against(b.frame); err == nil {
-		b.size = coder.size
+		b.size = len(coder.dictionary)
 		return &b, nil
 	}
 	return nil, err

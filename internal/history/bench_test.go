@@ -81,11 +81,12 @@ func BenchmarkSQLite(b *testing.B) {
 
 func benchmarkStore(b *testing.B, location string, named bool, size int) {
 	s, f, ctx := openAt(b, location, Options{}), newFiller(b, named), b.Context()
-	before := cpuTime()
 	for f.n < size {
 		add(b, s, f.next())
 	}
-	b.Logf("filled at %v of CPU a row", (cpuTime()-before)/time.Duration(size))
+	measure(b, "list subject mid-batch", 1, func() { all(b, s.Runs(ctx, Filter{Limit: 20, SubjectKey: f.subject(0)})) })
+	ok(b, s.Close())
+	s = openAt(b, location, Options{})
 
 	for _, c := range listings(f.subject(size / 2)) {
 		measure(b, "list "+c.name, 1, func() { all(b, s.Runs(ctx, c.filter)) })

@@ -11,31 +11,38 @@ const (
 	// maxValue is the most that a frame may hold, which is the limit on a record.
 	maxValue = 1 << 30
 
-	// cachedDictionaries bounds the memory of the encoders, at some 2 MB each.
+	// An encoder takes as much memory as its window. The wide one is for a large
+	// record, whose copies of an input are far apart.
+	narrowWindow, wideWindow = 128 << 10, 4 << 20
+
 	cachedDictionaries = 8
 )
 
 // coder writes and reads zstd frames, each with a checksum of its content.
 type coder struct {
-	encoder func() *zstd.Encoder
-	decoder func() *zstd.Decoder
+	dictionary   []byte
+	narrow, wide func() *zstd.Encoder
+	decoder      func() *zstd.Decoder
 }
 
 // newCoder returns a coder that uses a dictionary, unless that is nil.
 func newCoder(dictionary []byte) *coder {
-	encoding := []zstd.EOption{
-		zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true),
-		zstd.WithWindowSize(2 * maxBase), zstd.WithLowerEncoderMem(true),
+	encoder := func(window int, level zstd.EncoderLevel) func() *zstd.Encoder {
+		options := []zstd.EOption{
+			zstd.WithEncoderLevel(level), zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true),
+			zstd.WithWindowSize(window), zstd.WithLowerEncoderMem(true),
+		}
+		if dictionary != nil {
+			options = append(options, zstd.WithEncoderDictRaw(1, dictionary))
+		}
+		return sync.OnceValue(func() *zstd.Encoder { return must(zstd.NewWriter(nil, options...)) })
 	}
-	decoding := []zstd.DOption{zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxValue)}
+	options := []zstd.DOption{zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxValue)}
 	if dictionary != nil {
-		encoding = append(encoding, zstd.WithEncoderDictRaw(1, dictionary))
-		decoding = append(decoding, zstd.WithDecoderDictRaw(1, dictionary))
+		options = append(options, zstd.WithDecoderDictRaw(1, dictionary))
 	}
-	return &coder{
-		encoder: sync.OnceValue(func() *zstd.Encoder { return must(zstd.NewWriter(nil, encoding...)) }),
-		decoder: sync.OnceValue(func() *zstd.Decoder { return must(zstd.NewReader(nil, decoding...)) }),
-	}
+	return &coder{dictionary, encoder(narrowWindow, zstd.SpeedFastest), encoder(wideWindow, zstd.SpeedDefault),
+		sync.OnceValue(func() *zstd.Decoder { return must(zstd.NewReader(nil, options...)) })}
 }
 
 // must is for options that are known to be good.
@@ -47,8 +54,15 @@ func must[T any](value T, err error) T {
 }
 
 func (c *coder) compress(data []byte) []byte {
-	return c.encoder().EncodeAll(data, make([]byte, 0, 1024))
+	encoder := c.narrow
+	if len(c.dictionary)+len(data) > narrowWindow {
+		encoder = c.wide
+	}
+	return encoder().EncodeAll(data, make([]byte, 0, 1024))
 }
+
+// contentSum returns a frame's checksum, which does not depend on its dictionary.
+func contentSum(frame []byte) []byte { return frame[len(frame)-4:] }
 
 func (c *coder) expand(frame []byte) ([]byte, error) {
 	// The decoder would pass over an empty or skippable frame, and one with no checksum.
@@ -65,16 +79,11 @@ type coders struct {
 	plain *coder
 
 	mu     sync.Mutex
-	byBase map[string]*baseCoder
-}
-
-type baseCoder struct {
-	*coder
-	size int // of the dictionary
+	byBase map[string]*coder
 }
 
 // against returns the coder whose dictionary is the content of a plain frame.
-func (c *coders) against(frame []byte) (*baseCoder, error) {
+func (c *coders) against(frame []byte) (*coder, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if found := c.byBase[string(frame)]; found != nil {
@@ -85,9 +94,9 @@ func (c *coders) against(frame []byte) (*baseCoder, error) {
 		return nil, err
 	}
 	if c.byBase == nil || len(c.byBase) == cachedDictionaries {
-		c.byBase = map[string]*baseCoder{}
+		c.byBase = map[string]*coder{}
 	}
-	made := &baseCoder{newCoder(dictionary), len(dictionary)}
+	made := newCoder(dictionary)
 	c.byBase[string(frame)] = made
 	return made, nil
 }

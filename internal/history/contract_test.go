@@ -192,18 +192,26 @@ func testManyPages(t *testing.T, s Store) {
 func testLatestVerdicts(t *testing.T, s Store) {
 	latest, tied := sketch("b", "x", "one", "FAIL", 2), sketch("g", "x", "tie", "PASS", 1)
 	broken := sketch("d", "x", "two", "ERROR", 4)
-	add(t, s, runs(latest, sketch("a", "x", "one", "PASS", 1), sketch("c", "x", "one", "UNKNOWN", 3), broken,
-		sketch("e", "y", "one", "PASS", 5), sketch("f", "x", "tie", "FAIL", 1), tied))
+	add(t, s, runs(latest, sketch("c", "x", "one", "UNKNOWN", 3), sketch("f", "x", "tie", "FAIL", 1)))
+	large := runs(sketch("a", "x", "one", "PASS", 1), broken, sketch("e", "y", "one", "PASS", 5), tied)
+	for i := range largeWrite {
+		large.Runs = append(large.Runs, pass(fmt.Sprint(i)))
+	}
 	near := latest.InputsDigest
 	near[31]++
 
-	equal(t, must(s.Judged(t.Context(), "plan-x", [][32]byte{broken.InputsDigest, latest.InputsDigest, near, tied.InputsDigest, latest.InputsDigest})),
-		[]Run{{}, latest.Run, {}, tied.Run, latest.Run})
-	equal(t, must(s.Judged(t.Context(), "plan-z", [][32]byte{latest.InputsDigest})), []Run{{}})
-	equal(t, must(s.Judged(t.Context(), "plan-x", nil)), []Run{})
-	equal(t, must(s.LastChecked(t.Context(), "x", []string{"two", "one", "three", "one"})), []time.Time{{}, at(2), {}, at(2)})
-	equal(t, must(s.LastChecked(t.Context(), "y", []string{"one"})), []time.Time{at(5)})
-	equal(t, must(s.LastChecked(t.Context(), "", []string{"one"})), []time.Time{{}})
+	// A database indexes the large write only at the small one.
+	for _, w := range []Write{large, runs(pass("small"))} {
+		add(t, s, w)
+		equal(t, runIDs(t, s, Filter{SubjectKey: "one"}), "e c b a")
+		equal(t, must(s.Judged(t.Context(), "plan-x", [][32]byte{broken.InputsDigest, latest.InputsDigest, near, tied.InputsDigest, latest.InputsDigest})),
+			[]Run{{}, latest.Run, {}, tied.Run, latest.Run})
+		equal(t, must(s.Judged(t.Context(), "plan-z", [][32]byte{latest.InputsDigest})), []Run{{}})
+		equal(t, must(s.Judged(t.Context(), "plan-x", nil)), []Run{})
+		equal(t, must(s.LastChecked(t.Context(), "x", []string{"two", "one", "three", "one"})), []time.Time{{}, at(2), {}, at(2)})
+		equal(t, must(s.LastChecked(t.Context(), "y", []string{"one"})), []time.Time{at(5)})
+		equal(t, must(s.LastChecked(t.Context(), "", []string{"one"})), []time.Time{{}})
+	}
 }
 
 func testConcurrentAppends(t *testing.T, s Store) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // database is the store in SQLite or PostgreSQL. In both, writers take turns.
@@ -17,6 +18,7 @@ type database struct {
 	writer  *sql.DB // of one connection; nil if the store is read-only
 
 	group    group
+	leftTail atomic.Bool // the last commit did
 	coders   coders
 	prepared sync.Map // the reader's *sql.Stmt for each query
 }
@@ -28,7 +30,7 @@ type dialect interface {
 	hasSchema(*session) (bool, error)
 
 	// bind adapts a query that has a ? for each argument. An []int64 or a [][]byte
-	// stands for a table with one column, named value.
+	// stands for a list after IN, and elsewhere for a table with one column, value.
 	bind(query string, args []any) (string, []any)
 
 	// prepares reports whether a statement is worth keeping for its next use.
@@ -38,9 +40,12 @@ type dialect interface {
 	begin(*session) error
 	insert(s *session, table string, columns []string, rows [][]any) error
 
-	// merge returns a query for the seq of the runs that meet a condition in any of
-	// some series, which are its first argument. It reads few more than it returns.
-	merge(condition, orderAndLimit string) string
+	// bulkInsert returns the verb for a statement that adds many rows.
+	bulkInsert() string
+
+	// merge returns a query for the seq of the rows that meet a condition in any of
+	// some series, which are its first argument. It reads a few rows of each.
+	merge(table, condition, orderAndLimit string) string
 
 	// reclaim gives back some of the space of deleted rows.
 	reclaim(*session) (more bool, err error)
@@ -86,6 +91,10 @@ func (db *database) report(err error) error {
 
 func (db *database) Close() error {
 	db.group.close()
+	if db.leftTail.Swap(false) {
+		// Should this fail, queries are only slower until the next write.
+		_ = db.write(context.Background(), func(s *session) error { return s.change(func(meta) error { return s.indexTail() }) })
+	}
 	err := db.reader.Close()
 	if db.writer != nil {
 		err = errors.Join(err, db.writer.Close())
@@ -93,7 +102,8 @@ func (db *database) Close() error {
 	return db.report(err)
 }
 
-// session runs statements for one operation.
+// session runs statements for one operation. In them, "column + 0" keeps the database
+// from choosing an index on that column.
 type session struct {
 	*database
 	ctx        context.Context
@@ -137,17 +147,14 @@ func (s *session) transact(change func() error) error {
 	return err
 }
 
-// change is transact for a schema that is set up. It gives the next run's number.
-func (s *session) change(change func(nextSeq int64) error) error {
+// change is transact for a schema that is set up.
+func (s *session) change(change func(meta) error) error {
 	return s.transact(func() error {
-		version, nextSeq, err := s.meta()
+		m, err := s.meta()
 		if err != nil {
 			return err
 		}
-		if err := checkVersion(version); err != nil { // a newer process may have migrated it
-			return err
-		}
-		return change(nextSeq)
+		return change(m)
 	})
 }
 
@@ -244,14 +251,15 @@ func (s *session) insertNumbered(table, column string, values ...any) (number in
 
 func placeholders(n int) string { return "(?" + strings.Repeat(", ?", n-1) + ")" }
 
-// rewrite replaces each ? in a query with what bind makes of its argument.
-func rewrite(query string, args []any, bind func(number int, arg any) (string, any)) (string, []any) {
+// rewrite replaces each ? in a query, the text before it and its argument with what
+// bind makes of them.
+func rewrite(query string, args []any, bind func(before string, number int, arg any) (string, any)) (string, []any) {
 	var text strings.Builder
 	bound := make([]any, len(args))
 	for i, arg := range args {
 		before, after, _ := strings.Cut(query, "?")
-		placeholder, value := bind(i+1, arg)
-		text.WriteString(before + placeholder)
+		part, value := bind(before, i+1, arg)
+		text.WriteString(part)
 		query, bound[i] = after, value
 	}
 	return text.String() + query, bound

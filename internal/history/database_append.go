@@ -54,25 +54,32 @@ func (db *database) commit(ctx context.Context, requests []*request) error {
 	return db.write(ctx, func(s *session) error {
 		// Compressing is half of the work. Done first, it leaves the lock free that
 		// long, so that a busy batch does not shut out other processes.
-		_, seq, err := s.meta()
+		expected, err := s.meta()
 		if err != nil {
 			return err
 		}
+		seq := expected.nextSeq
 		for _, u := range units {
 			if u.packing, err = s.packEntries(u.entries, seq); err != nil {
 				return err
 			}
 			seq += int64(len(u.entries))
 		}
-		return s.change(func(nextSeq int64) error {
-			a := &appender{session: s, nextSeq: nextSeq}
+		return s.change(func(m meta) error {
+			a := &appender{session: s, nextSeq: m.nextSeq}
 			for _, u := range units {
 				if err := a.storeOrRefuse(u); err != nil {
 					return err
 				}
 			}
-			_, err := s.exec(`UPDATE openverify_meta SET next_seq = ?`, a.nextSeq)
-			return err
+			if _, err := s.exec(`UPDATE openverify_meta SET next_seq = ?`, a.nextSeq); err != nil {
+				return err
+			}
+			leave := a.nextSeq-m.nextSeq >= largeWrite && a.nextSeq-m.tailSeq < maxTail
+			if db.leftTail.Store(leave); leave {
+				return nil
+			}
+			return s.indexTail()
 		})
 	})
 }
@@ -170,7 +177,8 @@ func (a *appender) storedRuns(entries []*Entry, rows []Row) (map[string]int64, e
 	return seqs, err
 }
 
-var runColumns = []string{"seq", "series", "plan", "started", "elapsed", "base", "checksum", "id_key", "id_rest", "inputs", "subject", "record"}
+var runColumns = []string{"seq", "series", "plan", "started", "elapsed", "base", "checksum", "record_sum",
+	"inputs_hash", "subject_hash", "id_key", "id_rest", "inputs", "subject", "record"}
 
 func (a *appender) insertRuns(entries []*Entry, records []packed) error {
 	if len(entries) == 0 {
@@ -194,8 +202,9 @@ func (a *appender) insertRuns(entries []*Entry, records []packed) error {
 				return err
 			}
 		}
-		rows[i] = []any{seq, plan.series, plan.id, e.StartedAt.UnixMicro(), int64(e.Elapsed), p.baseSeq(), e.checksum(),
-			idKey(e.ID), idRest(e.ID), e.InputsDigest[:], encodeSubject(e.SubjectKey), p.frame}
+		subject := encodeSubject(e.SubjectKey)
+		rows[i] = []any{seq, plan.series, plan.id, e.StartedAt.UnixMicro(), int64(e.Elapsed), p.baseSeq(), e.checksum(), contentSum(p.frame),
+			e.InputsDigest[:hashLength], subject[:hashLength], idKey(e.ID), idRest(e.ID), e.InputsDigest[:], subject, p.frame}
 	}
 	if err := a.dialect.insert(a.session, "openverify_runs", runColumns, rows); err != nil {
 		return err

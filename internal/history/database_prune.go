@@ -53,8 +53,10 @@ func (p *pruner) doomed(s *session, gone []int64) (condition string, args []any,
 		series, err = s.series(p.filter)
 	}
 	w := windowOf(p.filter)
-	condition, args = runCondition(p.filter, &w)
-	// The sum keeps the database off the indexes on series, whose order is of no use here.
+	condition, args = inWindow, w.args()
+	if p.filter.SubjectKey != "" {
+		condition, args = condition+` AND subject = ?`, append(args, encodeSubject(p.filter.SubjectKey))
+	}
 	return condition + ` AND r.series + 0 IN ? AND NOT EXISTS (
 		SELECT 1 FROM openverify_holds h
 		WHERE h.block = r.seq / 63 AND (h.mask >> CAST(r.seq % 63 AS INTEGER)) & 1 = 1 AND h.batch NOT IN ?
@@ -99,7 +101,7 @@ func (p *pruner) remove(batches []storedBatch) error {
 		}
 	}
 	err := p.step(func(s *session, _ *Pruned) error {
-		if _, err := s.exec(`DELETE FROM openverify_plans WHERE NOT EXISTS (SELECT 1 FROM openverify_runs r WHERE r.plan = openverify_plans.id)`); err != nil {
+		if _, err := s.exec(`DELETE FROM openverify_plans WHERE NOT EXISTS (SELECT 1 FROM openverify_by_inputs x WHERE x.plan = openverify_plans.id)`); err != nil {
 			return err
 		}
 		_, err := s.exec(`DELETE FROM openverify_series WHERE id NOT IN (SELECT series FROM openverify_plans)`)
@@ -125,11 +127,17 @@ func (p *pruner) turn(use func(*session) error) error {
 	return p.write(p.ctx, use)
 }
 
-// step runs one transaction, and counts what it removed if it commits.
+// step runs one transaction, in which every run is indexed, and
+// counts what it removed if it commits.
 func (p *pruner) step(change func(*session, *Pruned) error) error {
 	after := p.pruned
 	err := p.turn(func(s *session) error {
-		return s.change(func(int64) error { return change(s, &after) })
+		return s.change(func(meta) error {
+			if err := s.indexTail(); err != nil {
+				return err
+			}
+			return change(s, &after)
+		})
 	})
 	if err == nil {
 		p.pruned = after
@@ -191,6 +199,9 @@ func (p *pruner) deleteRuns(s *session, below int64, removed *Pruned) (reached i
 		}
 	}
 
+	if err := s.unindex(seqs); err != nil {
+		return 0, err
+	}
 	runs, err := s.exec(`DELETE FROM openverify_runs WHERE seq IN ?`, seqs)
 	if err != nil {
 		return 0, err

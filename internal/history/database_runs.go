@@ -45,9 +45,9 @@ func (r *runRow) decode() error {
 // there is none. It is one statement, so that no pruning can come between its parts.
 func (s *session) record(condition string, arg any) (Run, []byte, error) {
 	var r runRow
-	var frame, base []byte
-	found, err := s.row(`SELECT `+runFields+`, r.record, b.record FROM `+runTables+` LEFT JOIN openverify_runs b ON b.seq = r.base WHERE `+condition,
-		[]any{arg}, append(r.targets(), &frame, &base)...)
+	var sum, frame, base []byte
+	found, err := s.row(`SELECT `+runFields+`, r.record_sum, r.record, b.record FROM `+runTables+` LEFT JOIN openverify_runs b ON b.seq = r.base WHERE `+condition,
+		[]any{arg}, append(r.targets(), &sum, &frame, &base)...)
 	if !found || err != nil {
 		return Run{}, nil, err
 	}
@@ -55,7 +55,7 @@ func (s *session) record(condition string, arg any) (Run, []byte, error) {
 		return Run{}, nil, err
 	}
 	record, err := s.coders.expand(frame, base)
-	if err != nil || len(record) == 0 {
+	if err != nil || len(record) == 0 || !bytes.Equal(contentSum(frame), sum) {
 		return Run{}, nil, damaged("the record of run %.80q cannot be read", r.ID)
 	}
 	return r.Run, record, nil
@@ -188,13 +188,18 @@ func byteLists(texts []string) (lists [][]byte) {
 	return lists
 }
 
-// runCondition is the part of a filter that its series do not cover.
-func runCondition(f Filter, w *window) (condition string, args []any) {
-	if f.SubjectKey == "" {
-		return inWindow, w.args()
+// page returns a query for the seq of the next runs in a window, and maybe of more.
+func (db *database) page(series []int64, subjectKey string, w *window, size int) (query string, args []any) {
+	next := w.order() + ` LIMIT ` + strconv.Itoa(size)
+	args = append([]any{series}, w.args()...)
+	if subjectKey == "" {
+		return db.dialect.merge("openverify_runs", inWindow, next), args
 	}
-	subject := encodeSubject(f.SubjectKey)
-	return inWindow + ` AND substr(subject, 1, 6) = ? AND subject = ?`, append(w.args(), subject[:hashLength], subject)
+	subject := encodeSubject(subjectKey)
+	indexed := db.dialect.merge(bySubject.table, inWindow+` AND hash = ?`, next)
+	tail := `SELECT seq FROM openverify_runs WHERE ` + inTail + ` AND subject = ? AND series + 0 IN ? AND ` + inWindow + next
+	return `SELECT seq FROM (` + indexed + `) a UNION ALL SELECT seq FROM (` + tail + `) b`,
+		slices.Concat(args, []any{subject[:hashLength], subject}, args)
 }
 
 func (db *database) Runs(ctx context.Context, f Filter) iter.Seq2[Run, error] {
@@ -204,39 +209,15 @@ func (db *database) Runs(ctx context.Context, f Filter) iter.Seq2[Run, error] {
 		if err != nil {
 			return nil, err
 		}
-		condition, args := runCondition(f, w)
-		seqs := db.dialect.merge(condition, w.order()+` LIMIT `+strconv.Itoa(size))
+		seqs, args := db.page(series, f.SubjectKey, w, size)
 		var r runRow
-		err = s.each(`SELECT `+runFields+` FROM `+runTables+` WHERE r.seq IN (`+seqs+`)`+w.order(), append([]any{series}, args...), r.targets(), func() error {
+		err = s.each(`SELECT `+runFields+` FROM `+runTables+` WHERE r.seq IN (`+seqs+`)`+w.order()+` LIMIT ?`, append(args, size), r.targets(), func() error {
 			err := r.decode()
 			runs = append(runs, r.Run)
 			w.pass(position{r.started, r.seq})
 			return err
 		})
 		return runs, err
-	})
-}
-
-// latest visits the latest run for each of some values of a column, in each of some
-// groups, in the order they were stored. An index must start with those two columns.
-func (s *session) latest(groupColumn string, groups []int64, column string, values [][]byte, visit func(*Run)) error {
-	if len(groups) == 0 {
-		return nil
-	}
-	slices.SortFunc(values, bytes.Compare) // the order of the index
-	var r runRow
-	return s.each(`SELECT `+runFields+` FROM `+runTables+` WHERE r.seq IN (
-		SELECT (
-			SELECT seq FROM openverify_runs
-			WHERE `+groupColumn+` = g.value AND substr(`+column+`, 1, 6) = substr(k.value, 1, 6) AND `+column+` = k.value
-			ORDER BY started DESC, seq DESC LIMIT 1
-		) FROM ? g CROSS JOIN ? k
-	) ORDER BY r.seq`, []any{groups, values}, r.targets(), func() error {
-		err := r.decode()
-		if run := r.Run; err == nil && slices.Contains(verdicts, run.Status) {
-			visit(&run)
-		}
-		return err
 	})
 }
 
@@ -252,7 +233,7 @@ func (db *database) Judged(ctx context.Context, planDigest string, inputs [][32]
 		values[i] = inputs[i][:]
 	}
 	found := index[struct{}]{byInputs: map[planInputs]*Run{}}
-	err = s.latest("plan", plans, "inputs", values, func(r *Run) { keepLatest(found.byInputs, planInputs{r.PlanDigest, r.InputsDigest}, r) })
+	err = s.latest(byInputs, plans, values, func(r *Run) { keepLatest(found.byInputs, planInputs{r.PlanDigest, r.InputsDigest}, r) })
 	if err != nil {
 		return nil, db.report(err)
 	}
@@ -270,7 +251,7 @@ func (db *database) LastChecked(ctx context.Context, definitionID string, subjec
 		values[i] = encodeSubject(key)
 	}
 	found := index[struct{}]{bySubject: map[definitionSubject]*Run{}}
-	err = s.latest("series", series, "subject", values, func(r *Run) { keepLatest(found.bySubject, definitionSubject{r.DefinitionID, r.SubjectKey}, r) })
+	err = s.latest(bySubject, series, values, func(r *Run) { keepLatest(found.bySubject, definitionSubject{r.DefinitionID, r.SubjectKey}, r) })
 	if err != nil {
 		return nil, db.report(err)
 	}

@@ -100,16 +100,26 @@ func (*postgresDialect) hasSchema(s *session) (bool, error) {
 }
 
 func (*postgresDialect) bind(query string, args []any) (string, []any) {
-	return rewrite(query, args, func(number int, arg any) (string, any) {
+	return rewrite(query, args, func(before string, number int, arg any) (string, any) {
 		placeholder := "$" + strconv.Itoa(number)
-		switch arg.(type) {
+		switch list := arg.(type) { // a nil slice would be NULL
 		case []int64:
-			return "(SELECT unnest(" + placeholder + "::bigint[]) AS value)", arg
+			return withArray(before, placeholder+"::bigint[]"), append([]int64{}, list...)
 		case [][]byte:
-			return "(SELECT unnest(" + placeholder + "::bytea[]) AS value)", arg
+			return withArray(before, placeholder+"::bytea[]"), append([][]byte{}, list...)
 		}
-		return placeholder, arg
+		return before + placeholder, arg
 	})
+}
+
+func withArray(before, array string) string {
+	if rest, ok := strings.CutSuffix(before, " NOT IN "); ok {
+		return rest + " <> ALL(" + array + ")"
+	}
+	if rest, ok := strings.CutSuffix(before, " IN "); ok {
+		return rest + " = ANY(" + array + ")"
+	}
+	return before + "(SELECT unnest(" + array + ") AS value)"
 }
 
 func (*postgresDialect) prepares() bool { return false }
@@ -134,9 +144,11 @@ func (*postgresDialect) insert(s *session, table string, columns []string, rows 
 	})
 }
 
-func (*postgresDialect) merge(condition, orderAndLimit string) string {
+func (*postgresDialect) bulkInsert() string { return "INSERT" }
+
+func (*postgresDialect) merge(table, condition, orderAndLimit string) string {
 	return `SELECT seq FROM ? g CROSS JOIN LATERAL (
-		SELECT seq, started FROM openverify_runs WHERE series = g.value AND ` + condition + orderAndLimit + `
+		SELECT seq, started FROM ` + table + ` WHERE series = g.value AND ` + condition + orderAndLimit + `
 	) m` + orderAndLimit
 }
 

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -15,9 +16,10 @@ var migrations = []string{`
 	{mark}
 	CREATE TABLE openverify_meta (
 		version  BIGINT NOT NULL,
-		next_seq BIGINT NOT NULL  -- numbers runs, and never goes back
+		next_seq BIGINT NOT NULL,  -- numbers runs, and never goes back
+		tail_seq BIGINT NOT NULL   -- the first run that the two tables openverify_by_* lack
 	);
-	INSERT INTO openverify_meta VALUES (0, 1);
+	INSERT INTO openverify_meta VALUES (0, 1, 1);
 
 	-- A series is the runs of one definition that have one status. Every listing
 	-- is a merge of series, so two indexes serve any filter.
@@ -41,23 +43,40 @@ var migrations = []string{`
 	CREATE INDEX openverify_plans_by_hash ON openverify_plans (hash, series);
 
 	CREATE TABLE openverify_runs (
-		seq      {key},
-		series   BIGINT NOT NULL,
-		plan     BIGINT NOT NULL,
-		started  BIGINT NOT NULL,   -- microseconds since 1970
-		elapsed  BIGINT NOT NULL,   -- nanoseconds
-		base     BIGINT,            -- the run whose record is this one's dictionary
-		checksum INTEGER NOT NULL,
-		id_key   {bytes} NOT NULL,
-		id_rest  {bytes} NOT NULL,
-		inputs   {bytes} NOT NULL,
-		subject  {bytes} NOT NULL,
-		record   {bytes} NOT NULL   -- a zstd frame
+		seq          {key},
+		series       BIGINT NOT NULL,
+		plan         BIGINT NOT NULL,
+		started      BIGINT NOT NULL,   -- microseconds since 1970
+		elapsed      BIGINT NOT NULL,   -- nanoseconds
+		base         BIGINT,            -- the run whose record is this one's dictionary
+		checksum     INTEGER NOT NULL,  -- of what a listing shows
+		record_sum   {bytes} NOT NULL,  -- ties the record to this run
+		inputs_hash  {bytes} NOT NULL,  -- the first 6 bytes of inputs
+		subject_hash {bytes} NOT NULL,  -- and of subject
+		id_key       {bytes} NOT NULL,
+		id_rest      {bytes} NOT NULL,
+		inputs       {bytes} NOT NULL,
+		subject      {bytes} NOT NULL,
+		record       {bytes} NOT NULL   -- a zstd frame
 	);
 	CREATE UNIQUE INDEX openverify_runs_by_id ON openverify_runs (id_key);
 	CREATE INDEX openverify_runs_by_time ON openverify_runs (series, started{tie});
-	CREATE INDEX openverify_runs_by_subject ON openverify_runs (series, substr(subject, 1, 6), started{tie});
-	CREATE INDEX openverify_runs_by_inputs ON openverify_runs (plan, substr(inputs, 1, 6), started{tie});
+
+	CREATE TABLE openverify_by_subject (
+		series  BIGINT NOT NULL,
+		hash    {bytes} NOT NULL,
+		started BIGINT NOT NULL,
+		seq     BIGINT NOT NULL,
+		PRIMARY KEY (series, hash, started, seq)
+	) {clustered};
+
+	CREATE TABLE openverify_by_inputs (
+		plan    BIGINT NOT NULL,
+		hash    {bytes} NOT NULL,
+		started BIGINT NOT NULL,
+		seq     BIGINT NOT NULL,
+		PRIMARY KEY (plan, hash, started, seq)
+	) {clustered};
 
 	CREATE TABLE openverify_artifacts (
 		digest {bytes} NOT NULL PRIMARY KEY,
@@ -121,16 +140,22 @@ func (s *session) version() (version int, err error) {
 	if exists, err := s.dialect.hasSchema(s); err != nil || !exists {
 		return 0, err
 	}
-	version, _, err = s.meta()
+	// This much of the schema must never change.
+	if _, err = s.row(`SELECT version FROM openverify_meta`, nil, &version); err == nil && version < 1 {
+		err = damaged("its schema has no version")
+	}
 	return version, err
 }
 
-func (s *session) meta() (version int, nextSeq int64, err error) {
-	_, err = s.row(`SELECT version, next_seq FROM openverify_meta`, nil, &version, &nextSeq)
-	if err == nil && version < 1 {
-		err = damaged("its schema has no version")
-	}
-	return version, nextSeq, err
+// meta is the one row of openverify_meta.
+type meta struct {
+	version          int
+	nextSeq, tailSeq int64
+}
+
+func (s *session) meta() (m meta, err error) {
+	_, err = s.row(`SELECT version, next_seq, tail_seq FROM openverify_meta`, nil, &m.version, &m.nextSeq, &m.tailSeq)
+	return m, cmp.Or(err, checkVersion(m.version)) // a newer process may have migrated it
 }
 
 // migrate brings the schema up to date, inside the caller's transaction.

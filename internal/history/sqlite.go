@@ -99,21 +99,21 @@ func (sqliteDialect) hasSchema(s *session) (bool, error) {
 
 // bind passes a list as a JSON array.
 func (sqliteDialect) bind(query string, args []any) (string, []any) {
-	return rewrite(query, args, func(_ int, arg any) (string, any) {
+	return rewrite(query, args, func(before string, _ int, arg any) (string, any) {
 		list := []byte("[")
 		switch arg := arg.(type) {
 		case []int64:
 			for _, n := range arg {
 				list = append(strconv.AppendInt(list, n, 10), ',')
 			}
-			return "(SELECT value FROM json_each(?))", strings.TrimSuffix(string(list), ",") + "]"
+			return before + "(SELECT value FROM json_each(?))", strings.TrimSuffix(string(list), ",") + "]"
 		case [][]byte:
 			for _, data := range arg {
 				list = append(hex.AppendEncode(append(list, '"'), data), '"', ',')
 			}
-			return "(SELECT unhex(value) AS value FROM json_each(?))", strings.TrimSuffix(string(list), ",") + "]"
+			return before + "(SELECT unhex(value) AS value FROM json_each(?))", strings.TrimSuffix(string(list), ",") + "]"
 		}
-		return "?", arg
+		return before + "?", arg
 	})
 }
 
@@ -124,8 +124,8 @@ const writerPragmas = `
 	PRAGMA synchronous = FULL;
 	PRAGMA fullfsync = ON;              -- on macOS, fsync alone does not reach the disk
 	PRAGMA secure_delete = ON;          -- what is pruned is overwritten
-	PRAGMA cache_size = -24576;         -- KiB
-	PRAGMA wal_autocheckpoint = 16384;  -- pages; one that is often rewritten is copied back once
+	PRAGMA cache_size = -4096;          -- KiB
+	PRAGMA wal_autocheckpoint = 8192;   -- pages; one that is often rewritten is copied back once
 `
 
 func (sqliteDialect) begin(s *session) error {
@@ -147,9 +147,13 @@ func (sqliteDialect) insert(s *session, table string, columns []string, rows [][
 	return nil
 }
 
+// bulkInsert spares SQLite from keeping each page that the statement changes in
+// memory, to undo it alone. The whole transaction is rolled back in any case.
+func (sqliteDialect) bulkInsert() string { return "INSERT OR FAIL" }
+
 // merge relies on SQLite to leave a series at the first run that is past the limit.
-func (sqliteDialect) merge(condition, orderAndLimit string) string {
-	return `SELECT seq FROM openverify_runs WHERE series IN ? AND ` + condition + orderAndLimit
+func (sqliteDialect) merge(table, condition, orderAndLimit string) string {
+	return `SELECT seq FROM ` + table + ` WHERE series IN ? AND ` + condition + orderAndLimit
 }
 
 func (sqliteDialect) reclaim(s *session) (more bool, err error) {

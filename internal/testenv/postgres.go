@@ -45,7 +45,7 @@ func StartPostgres(t testing.TB) *Postgres {
 	if os.Getuid() == 0 && !reachable(parent) {
 		parent = "/tmp"
 	}
-	p.folder, err = os.MkdirTemp(parent, "openverify-postgres-")
+	p.folder, err = os.MkdirTemp(parent, "pg")
 	check(t, err)
 	t.Cleanup(func() {
 		p.Kill()
@@ -78,10 +78,26 @@ func (p *Postgres) handOver(t testing.TB) {
 	p.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 	check(t, os.Chown(p.folder, uid, gid))
 	if !reachable(p.bin) {
-		programs := filepath.Join(p.folder, "programs")
-		check(t, os.CopyFS(programs, os.DirFS(filepath.Dir(p.bin))))
-		check(t, filepath.WalkDir(programs, func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, uid, gid) }))
-		p.bin = filepath.Join(programs, "bin")
+		p.relocate(t)
+		check(t, filepath.WalkDir(p.folder, func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, uid, gid) }))
+	}
+}
+
+// relocate copies the installation into the folder. Conda writes its path into the
+// programs, so that is replaced by one of the same length.
+func (p *Postgres) relocate(t testing.TB) {
+	from, to := filepath.Dir(p.bin), filepath.Join(p.folder, "p")
+	if len(from) < len(to) {
+		t.Fatalf("the user nobody cannot reach %s; set TMPDIR to a shorter path, or open the way", from)
+	}
+	check(t, os.CopyFS(to, os.DirFS(from)))
+	p.bin = filepath.Join(to, "bin")
+	padded := strings.Repeat("/", len(from)-len(to)) + to
+	for _, program := range []string{"initdb", "postgres"} {
+		path := filepath.Join(p.bin, program)
+		data, err := os.ReadFile(path)
+		check(t, err)
+		check(t, os.WriteFile(path, bytes.ReplaceAll(data, []byte(from), []byte(padded)), 0o755))
 	}
 }
 

@@ -2,8 +2,8 @@
 // clock.
 //
 // It traces the protocol's lineage rules, and recomputes what a validator takes
-// on trust: the fingerprint, the standard reducers and gate, the sampling bucket
-// and the status.
+// on trust: the fingerprint, the standard reducers and gate, the groups of a
+// checks file, sampling and the status.
 //
 // All of that is written a second time here on purpose. An auditor that called
 // the engine's code would repeat the engine's mistakes and approve of them.
@@ -90,20 +90,21 @@ type auditor struct {
 
 // trace audits a record whose structure is good.
 func (a *auditor) trace() {
-	var err error
-	if a.definition, err = normalDefinition(a.record.Get("definition")); err != nil {
+	loaded, err := loadDefinition(a.record.Get("definition"))
+	if err != nil {
 		if !a.report.has(CodeInvalid) {
 			a.invalid("/definition", faultOf(err))
 		}
 		a.trusted("everything else, since the definition is invalid")
 		return
 	}
+	a.definition = loaded.normal
 	a.graph = newGraph(a.definition.Get("graph"))
 	a.schemas = schemaCache{}
 	a.findExtension()
 
 	a.checked("lineage: policies, inputs, guards, routes, accepted outputs, copies and the order of times")
-	a.checkFingerprint()
+	a.checkFingerprint(loaded.fingerprint)
 	a.checkRun()
 	a.checkPolicies()
 	a.checkNodes()

@@ -80,6 +80,24 @@ func FuzzRecord(f *testing.F) {
 	})
 }
 
+func TestOneDefinitionIsNotTakenForAnother(t *testing.T) {
+	// The two are equal JSON, but have different fingerprints.
+	record := refingerprint(t, set(story(t), "/definition/judgment_schema", parse(`{"const": 1}`)))
+	wantFindings(t, record)
+	wantFindings(t, set(record, "/definition/judgment_schema/const", parse("1.0")), "FINGERPRINT /definition_fingerprint")
+	wantFindings(t, record)
+}
+
+func BenchmarkTypicalRecord(b *testing.B) {
+	data := stored(b)["text"].AppendJSON(nil)
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := audit.Record(data); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
 func BenchmarkRecord(b *testing.B) {
 	for _, nodes := range []int{100, 1_000, 10_000} {
 		b.Run(strconv.Itoa(nodes), func(b *testing.B) {

@@ -9,13 +9,31 @@ import (
 	"github.com/openverify/openverify/jsonvalue"
 )
 
+// ownPrefix starts the ids of the capabilities that are not the reference's.
+const ownPrefix = "io.github.openverify."
+
 type operation struct{ id, version string }
+
+// operationOf returns what a node or a policy calls.
+func operationOf(spec jsonvalue.Value) operation {
+	called := spec.Get("operation")
+	return operation{called.Get("capability_id").Text(), called.Get("capability_version").Text()}
+}
+
+// computation says how to audit a capability.
+type computation struct {
+	recompute func(n *node) answer
+	port      string // on which it answers
+	// essence returns what it gave there in normal form, less any free text.
+	essence func(output jsonvalue.Value) jsonvalue.Value
+}
 
 // recomputed holds the capabilities whose answer follows from the record alone.
 // To audit another, write its function and add it here.
-var recomputed = map[operation]func(n *node) answer{
-	{"openverify.aggregate", "1"}: reduce,
-	{"openverify.gate", "1"}:      gate,
+var recomputed = map[operation]computation{
+	{"openverify.aggregate", "1"}: {reduce, "result", normalResult},
+	{"openverify.gate", "1"}:      {gate, "decision", withoutReason},
+	{ownPrefix + "combine", "1"}:  {combine, "result", withoutMessage},
 }
 
 // answer is what a capability must give for a node's config and inputs: either
@@ -32,8 +50,8 @@ func (a *auditor) checkComputations() {
 		if !n.outcome.ran() {
 			continue
 		}
-		op := operation{n.spec.At("/operation/capability_id").Text(), n.spec.At("/operation/capability_version").Text()}
-		recompute, ok := recomputed[op]
+		op := operationOf(n.spec)
+		c, ok := recomputed[op]
 		switch {
 		case !ok:
 			trusted[op.id]++
@@ -41,7 +59,7 @@ func (a *auditor) checkComputations() {
 			a.trusted("that node %q failed with %s", n.id, n.outcome.reason.Text())
 		default:
 			checked[op.id]++
-			a.checkAnswer(n, recompute(n))
+			a.checkAnswer(n, c)
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(checked)) {
@@ -49,6 +67,9 @@ func (a *auditor) checkComputations() {
 	}
 	for _, id := range slices.Sorted(maps.Keys(trusted)) {
 		a.trusted("the answer of %s, at %s", id, countNodes(trusted[id]))
+	}
+	if trusted[ownPrefix+"for_each"] > 0 {
+		a.trusted("what happened inside each for_each, its groups included, since the record holds only the loop's Result")
 	}
 }
 
@@ -71,20 +92,16 @@ func (a *auditor) failedForOutsideCause(n *node) bool {
 
 // checkAnswer goes by the observation, not by what was published: a right answer
 // can still be refused by its port, and lineage ties the two together.
-func (a *auditor) checkAnswer(n *node, want answer) {
-	observation := n.record.Get("observation")
+func (a *auditor) checkAnswer(n *node, c computation) {
+	want, observation := c.recompute(n), n.record.Get("observation")
 	if observation.IsZero() || observation.Has("error") || n.record.Has("provider_output_error") {
 		if want.failure == "" && !want.mayFail {
 			a.find(CodeComputation, n.pointer+"/state", "the node failed, but recomputing it gives %s", summary(want.output))
 		}
 		return
 	}
-	port, got := "result", normalResult(observation.At("/outputs/result"))
-	if n.kind == "CONTROL" {
-		// The reason of a Decision is free text.
-		port, got = "decision", normalDecision(observation.At("/outputs/decision")).With("reason", absent)
-	}
-	pointer := n.pointer + "/observation/outputs/" + port
+	got := c.essence(observation.Get("outputs").Get(c.port))
+	pointer := n.pointer + "/observation/outputs/" + c.port
 	switch {
 	case want.failure == "":
 		a.expect(CodeComputation, pointer, got, want.output, "recomputing it")
@@ -95,7 +112,7 @@ func (a *auditor) checkAnswer(n *node, want answer) {
 
 // summary describes a Result or a Decision by the field that matters.
 func summary(output jsonvalue.Value) string {
-	for _, key := range []string{"verdict", "score", "severity", "kind"} {
+	for _, key := range []string{"verdict", "score", "severity", "kind", "determination", "applicability"} {
 		if output.Has(key) {
 			return describe(output.Get(key))
 		}

@@ -11,6 +11,7 @@ const (
 	extensionNamespace = "urn:openverify:openverify:run"
 	extensionVersion   = "1"
 	inputsKeyPrefix    = "inputs-sha256:"
+	hostInputPrefix    = "openverify:"
 )
 
 var planDigest = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
@@ -112,7 +113,14 @@ func (a *auditor) checkSubjectKey(pointer string, key jsonvalue.Value) {
 		return
 	}
 	a.checked("the subject key, a digest of the run inputs")
-	if want := inputsKeyPrefix + digest(a.record.Get("run_inputs")); key.Text() != want {
+	// What the host adds says nothing of the subject, and changes from run to run.
+	var inputs []jsonvalue.Member
+	for name, value := range a.record.Get("run_inputs").Members() {
+		if !strings.HasPrefix(name, hostInputPrefix) {
+			inputs = append(inputs, jsonvalue.Pair(name, value))
+		}
+	}
+	if want := inputsKeyPrefix + digest(jsonvalue.Object(inputs...)); key.Text() != want {
 		a.find(CodeExtension, pointer, "the run inputs in the record have the key %s", want)
 	}
 }

@@ -6,11 +6,12 @@ import (
 	"github.com/openverify/openverify/jsonvalue"
 )
 
+const emptyInputs = `"inputs-sha256:44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a"` // of "{}"
+
 func TestExtension(t *testing.T) {
 	const (
-		data        = "/extensions/0/data"
-		emptyInputs = `"inputs-sha256:44136fa355b3678a1146ad16f7e8649e94fb4fc21fe77e8310c060f61caaff8a"` // of "{}"
-		usage       = `{"money": {"kind": "EXACT", "unit": "EUR", "value": 2}}`
+		data  = "/extensions/0/data"
+		usage = `{"money": {"kind": "EXACT", "unit": "EUR", "value": 2}}`
 	)
 	record := ours(cancelled(t), "CANCELLED")
 	for _, c := range []struct{ field, to, wantAt string }{
@@ -35,6 +36,17 @@ func TestExtension(t *testing.T) {
 	}
 	wantFindings(t, set(record, data, parse("null")), "EXTENSION "+data)
 	wantFindings(t, set(record, "/extensions/1", record.At("/extensions/0")), "EXTENSION /extensions/1")
+}
+
+func TestSubjectKeyLeavesOutWhatTheHostSet(t *testing.T) {
+	keyed := func(input string) value {
+		record := withRunInput(t, story(t), input, parse("1"))
+		return set(ours(record, "UNKNOWN"), "/extensions/0/data/subject_key", parse(emptyInputs))
+	}
+	wantFindings(t, keyed("openverify:history"))
+	wantFindings(t, keyed("openverify:other"))
+	wantFindings(t, keyed("openverify"), "EXTENSION /extensions/0/data/subject_key")
+	wantFindings(t, keyed("my openverify:history"), "EXTENSION /extensions/0/data/subject_key")
 }
 
 func TestWhatIsUnknownIsNotChecked(t *testing.T) {

@@ -16,3 +16,8 @@ func gate(n *node) answer {
 		mayFail: !isResult || n.inputs.Len() != 1 || n.spec.Get("config").Len() != 0 || n.kind != "CONTROL",
 	}
 }
+
+// withoutReason takes from a Decision its reason, which is free text.
+func withoutReason(decision jsonvalue.Value) jsonvalue.Value {
+	return normalDecision(decision).With("reason", absent)
+}

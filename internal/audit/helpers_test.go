@@ -11,6 +11,7 @@ import (
 	"github.com/openverify/openverify/internal/audit"
 	"github.com/openverify/openverify/jsonvalue"
 	"github.com/openverify/openverify/vcp"
+	"pgregory.net/rapid"
 )
 
 type value = jsonvalue.Value
@@ -21,7 +22,7 @@ var (
 	text   = jsonvalue.String
 )
 
-func run(t testing.TB, record value) audit.Report {
+func run(t rapid.TB, record value) audit.Report {
 	t.Helper()
 	report, err := audit.Record(record.AppendJSON(nil))
 	if err != nil {

@@ -1,29 +1,24 @@
 package audit
 
-import (
-	"github.com/openverify/openverify/jsonvalue"
-	"github.com/openverify/openverify/vcp"
-)
+import "github.com/openverify/openverify/jsonvalue"
 
 // The protocol compares typed objects in normal form: a null that means absent
 // is dropped, and a list or map with a default is filled in. Package vcp gives
 // that form only for what is valid, and an audit must also compare what is not.
 
-func normalDefinition(written jsonvalue.Value) (jsonvalue.Value, error) {
-	definition, err := vcp.Parse[vcp.Definition](written.AppendJSON(nil))
-	if err != nil {
-		return absent, err
-	}
-	return vcp.ToValue(definition)
-}
-
 func normalResult(result jsonvalue.Value) jsonvalue.Value {
 	if result.Kind() != jsonvalue.KindObject {
 		return absent
 	}
-	return dropNulls(result, "execution_outcome", "applicability", "determination", "verdict", "score", "severity").
-		With("evidence", mapItems(result.Get("evidence"), normalEvidence)).
-		With("usage", mapMembers(result.Get("usage"), normalMeasurement))
+	result = dropNulls(result, "execution_outcome", "applicability", "determination", "verdict", "score", "severity")
+	// Most Results have both of these empty, and need no copy.
+	if evidence := result.Get("evidence"); evidence.Kind() != jsonvalue.KindArray || evidence.Len() > 0 {
+		result = result.With("evidence", mapItems(evidence, normalEvidence))
+	}
+	if usage := result.Get("usage"); usage.Kind() != jsonvalue.KindObject || usage.Len() > 0 {
+		result = result.With("usage", mapMembers(usage, normalMeasurement))
+	}
+	return result
 }
 
 func normalEvidence(evidence jsonvalue.Value) jsonvalue.Value {
@@ -51,9 +46,11 @@ func normalArtifact(artifact jsonvalue.Value) jsonvalue.Value {
 }
 
 func normalResolution(resolution jsonvalue.Value) jsonvalue.Value {
-	return mapField(resolution, "source", func(source jsonvalue.Value) jsonvalue.Value {
-		return mapField(source, "reference", normalArtifact)
-	})
+	source := resolution.Get("source")
+	if !source.Has("reference") {
+		return resolution
+	}
+	return resolution.With("source", mapField(source, "reference", normalArtifact))
 }
 
 func dropNulls(object jsonvalue.Value, keys ...string) jsonvalue.Value {

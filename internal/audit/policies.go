@@ -35,20 +35,29 @@ func (a *auditor) checkPolicies() {
 
 	for i, p := range policies {
 		policy := a.definition.Get("execution_policy").Get(p.key)
-		if name := policy.Get(p.nameKey); name.IsZero() {
-			a.trusted("the answer of the custom %s policy, %s", p.key, policy.At("/operation/capability_id").Text())
-		} else if !p.builtIns[name.Text()] {
+		samples := p.role == "ADMISSION" && operationOf(policy) == sampleOperation
+		switch name := policy.Get(p.nameKey); {
+		case samples:
+		case name.IsZero():
+			a.trusted("the answer of the custom %s policy, %s", p.key, operationOf(policy).id)
+		case !p.builtIns[name.Text()]:
 			a.find(CodePolicy, jsonvalue.Pointer("definition", "execution_policy", p.key, p.nameKey), "there is no built-in policy %s, so no run could have followed", name)
 		}
 		if evaluation := evaluations.Index(i); evaluation.Get("role").Text() == p.role {
-			a.checkEvaluation(item("/policy_evaluations", i), policy, evaluation)
+			pointer := item("/policy_evaluations", i)
+			inputs := a.checkEvaluation(pointer, policy, evaluation)
+			if samples {
+				a.checkStaleness(pointer, policy.Get("config"), inputs)
+			}
 		}
 	}
 	a.checkAdmission(a.definition.At("/execution_policy/admission"))
 }
 
-func (a *auditor) checkEvaluation(pointer string, policy, evaluation jsonvalue.Value) {
-	if _, blocked := a.checkInputs(pointer, policy, evaluation); blocked {
+// checkEvaluation returns the policy's input object.
+func (a *auditor) checkEvaluation(pointer string, policy, evaluation jsonvalue.Value) jsonvalue.Value {
+	inputs, blocked := a.checkInputs(pointer, policy, evaluation)
+	if blocked {
 		a.find(CodeLineage, pointer, "the policy answered although a required input was unavailable")
 	}
 	if !policy.Has("operation") {
@@ -66,6 +75,7 @@ func (a *auditor) checkEvaluation(pointer string, policy, evaluation jsonvalue.V
 	case "ADMISSION":
 		a.expect(CodeLineage, pointer+"/outcome", answer, a.record.Get("admission"), "the run's admission")
 	}
+	return inputs
 }
 
 func (a *auditor) checkAdmission(policy jsonvalue.Value) {

@@ -12,10 +12,10 @@ import (
 // reduction rather than join its evidence.
 const maxJoinedEvidence = 1_000_000
 
-// member is a Result that a reducer keeps.
+// member is a Result that a reducer or a group keeps.
 type member struct {
 	name  string
-	value jsonvalue.Value // of the field that the reducer reads
+	value jsonvalue.Value // of the field that a reducer reads; for a group, the whole Result
 }
 
 // The standard reducers. Each gets at least one member, and gives either a

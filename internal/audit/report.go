@@ -7,8 +7,8 @@ const (
 	CodeInvalid     = "INVALID"     // the protocol's validator refuses the record or a part of it
 	CodeLineage     = "LINEAGE"     // one part of the record contradicts another
 	CodeFingerprint = "FINGERPRINT" // the fingerprint is not that of the definition
-	CodePolicy      = "POLICY"      // a built-in policy is unknown, or did not sample as it must
-	CodeComputation = "COMPUTATION" // a standard reducer or gate gave the wrong answer
+	CodePolicy      = "POLICY"      // a built-in policy is unknown, or the run was not sampled as it must be
+	CodeComputation = "COMPUTATION" // a standard reducer, a gate or a group gave the wrong answer
 	CodeStatus      = "STATUS"      // the stated status does not follow from the Results
 	CodeOrder       = "ORDER"       // the nodes are not in the sequential order
 	CodeExtension   = "EXTENSION"   // the run extension is malformed, repeated or wrong

@@ -9,9 +9,9 @@ import (
 	"github.com/openverify/openverify/jsonvalue"
 )
 
-func (a *auditor) checkFingerprint() {
+func (a *auditor) checkFingerprint(want string) {
 	a.checked("the fingerprint of the definition")
-	if want := "local-sha256:" + digest(a.definition); a.record.Get("definition_fingerprint").Text() != want {
+	if a.record.Get("definition_fingerprint").Text() != want {
 		a.find(CodeFingerprint, "/definition_fingerprint", "the definition in the record has the fingerprint %s", want)
 	}
 }

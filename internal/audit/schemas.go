@@ -11,6 +11,9 @@ type schemaCache map[string]*jsonschema.Schema
 // accepts reports whether a value is known to satisfy a schema. By the
 // protocol, a check that cannot finish is a failed one.
 func (c schemaCache) accepts(schema, value jsonvalue.Value) bool {
+	if schema.Kind() == jsonvalue.KindBool {
+		return schema.Bool()
+	}
 	key := schema.String()
 	compiled, ok := c[key]
 	if !ok {

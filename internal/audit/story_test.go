@@ -2,6 +2,7 @@ package audit_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -102,6 +103,13 @@ func refingerprint(t testing.TB, record value) value {
 	return record.With("definition_fingerprint", text(fingerprint))
 }
 
+// withRunInput declares an optional run input, and gives it a value unless that is absent.
+func withRunInput(t testing.TB, record value, name string, v value) value {
+	t.Helper()
+	record = set(record, "/definition/run_inputs/0", parsef(`{"name": %q, "schema": true, "required": false, "on_unavailable": "OMIT"}`, name))
+	return refingerprint(t, set(record, jsonvalue.Pointer("run_inputs", name), v))
+}
+
 // ours adds our extension to a record.
 func ours(record value, status string) value {
 	return record.With("extensions", parsef(`[{"namespace": "urn:openverify:openverify:run", "version": "1", "required": false,
@@ -161,13 +169,15 @@ func (w *storyWriter) bind(s step, spec, record value) (value, value) {
 		constant("subject", parse(subject))
 		constant("criterion", parse(criterion))
 	}
+	var members []string
 	if s.kind == "AGGREGATE" {
-		constant("members", jsonvalue.Strings(s.reads...))
-		spec = spec.With("aggregate_inputs", jsonvalue.Strings(s.reads...))
+		members = slices.DeleteFunc(slices.Clone(s.reads), func(id string) bool { return w.done[id].Get("kind").Text() == "DERIVE" })
+		constant("members", jsonvalue.Strings(members...))
+		spec = spec.With("aggregate_inputs", jsonvalue.Strings(members...))
 	}
 	for _, id := range s.reads {
 		source, v := w.output(id)
-		input(id, s.kind == "AGGREGATE", source, v)
+		input(id, slices.Contains(members, id), source, v)
 	}
 	return spec, record
 }

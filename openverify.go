@@ -18,11 +18,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/openverify/openverify/internal/catalog"
 	"github.com/openverify/openverify/internal/checkfile"
 	"github.com/openverify/openverify/internal/engine"
+	"github.com/openverify/openverify/internal/protocol"
 	"github.com/openverify/openverify/internal/roots"
 	"github.com/openverify/openverify/internal/standard"
 	"github.com/openverify/openverify/internal/structs"
@@ -166,6 +168,11 @@ func (p *Plan) Run(ctx context.Context, request Request) (*Run, error) {
 	}
 	if inputs.IsZero() || inputs.Kind() == jsonvalue.KindNull {
 		inputs = jsonvalue.Object()
+	}
+	for name := range inputs.Members() {
+		if strings.HasPrefix(name, protocol.HostInputPrefix) {
+			return nil, &vcp.Error{Code: vcp.CodeRunInput, Path: jsonvalue.Pointer(name), Message: fmt.Sprintf("only openverify itself may set the input %q", name)}
+		}
 	}
 	trace, err := p.plan.Run(ctx, engine.Request{
 		Inputs: inputs, Ambient: ambientOf(ctx),

@@ -44,7 +44,6 @@ func soundRecord(ctx context.Context, t rapid.TB, runtime *openverify.Runtime, d
 	must(t, err)
 	record := parse(string(data))
 	report := run(t, record)
-	skipIfDisputed(t, record, report.Findings)
 	if len(report.Findings) > 0 || report.Status != string(done.Status()) {
 		t.Errorf("the run is %s, and the audit gives %s with %+v", done.Status(), report.Status, report.Findings)
 	}

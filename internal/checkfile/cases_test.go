@@ -109,6 +109,7 @@ var cases = []struct{ file, inputs, want string }{
 
 	// Warnings.
 	{"checks: [{excludes: some, severity: warning}]", "", "PASS"},
+	{"checks: [{PASSES, severity: warning}, {PASSES, when: 'false'}]", "", "NOT_APPLICABLE"},
 	{"checks: [{FAILS, severity: warning}, {id: b, FAILS}]", "", "FAIL|b: "},
 	{"checks: [{PASSES}, {CANNOT_TELL, severity: warning}]", "", "PASS"},
 	{"checks: [{PASSES}, {BREAKS, severity: warning}]", "", "ERROR"},

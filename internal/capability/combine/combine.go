@@ -40,12 +40,24 @@ type combiner struct {
 	config   jsonvalue.Value
 	rule     string
 	advisory map[string]bool
+
+	named      map[string]bool // the ports that the config takes for members
+	conditions map[string]bool
 }
 
 func prepare(config jsonvalue.Value) (provider.Operation, error) {
-	c := combiner{config: config, rule: config.Get("rule").Text(), advisory: map[string]bool{}}
+	c := combiner{config: config, rule: config.Get("rule").Text(), advisory: map[string]bool{}, named: map[string]bool{}, conditions: map[string]bool{}}
 	for _, port := range capability.Texts(config.Get("advisory")) {
-		c.advisory[port] = true
+		c.advisory[port], c.named[port] = true, true
+	}
+	for port := range config.Get("weights").Members() {
+		c.named[port] = true
+	}
+	for port, conditions := range config.Get("when").Members() {
+		c.named[port] = true
+		for _, condition := range capability.Texts(conditions) {
+			c.conditions[condition] = true
+		}
 	}
 	return provider.Operation{Inline: true, Call: c.call}, c.checkConfig()
 }
@@ -83,6 +95,9 @@ func (c combiner) call(_ context.Context, input jsonvalue.Value) (provider.Respo
 	if members.Len() == 0 || c.rule == "not" && members.Len() > 1 {
 		return provider.Response{}, fmt.Errorf("the rule %s cannot have %d members", c.rule, members.Len())
 	}
+	if err := c.checkMembers(input); err != nil {
+		return provider.Response{}, err
+	}
 	var t tally
 	if c.rule == "score" {
 		t.mean = new(mean)
@@ -93,6 +108,24 @@ func (c combiner) call(_ context.Context, input jsonvalue.Value) (provider.Respo
 		}
 	}
 	return provider.Response{Outputs: c.decide(&t, members)}, nil
+}
+
+// checkMembers refuses a config that is about other members than the node has.
+func (c combiner) checkMembers(input jsonvalue.Value) error {
+	named := 0
+	for _, member := range input.Get("members").Items() {
+		port := member.Text()
+		if !input.Get(port).Has("disposition") || c.conditions[port] {
+			return fmt.Errorf("the member %q must hold a Result, and cannot be a condition", port)
+		}
+		if c.named[port] {
+			named++
+		}
+	}
+	if named < len(c.named) {
+		return errors.New("advisory, when and weights may name only members")
+	}
+	return nil
 }
 
 func (c combiner) count(t *tally, port string, input jsonvalue.Value) error {

@@ -26,7 +26,7 @@ func verdict(word string, evidence ...jsonvalue.Value) jsonvalue.Value {
 // had come out.
 func (c combiner) decide(t *tally, members jsonvalue.Value) jsonvalue.Value {
 	if t.total() == 0 {
-		if c.rule == "all" && t.advised {
+		if c.rule == "all" && t.advised && len(c.advisory) == members.Len() {
 			return passed
 		}
 		return inapplicable

@@ -5,6 +5,7 @@ package sample
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"time"
 
 	"github.com/openverify/openverify/internal/capability"
@@ -44,6 +45,9 @@ func prepare(config jsonvalue.Value) (provider.Operation, error) {
 	probability, _ := config.Get("probability").Float()
 	limit, _ := config.Get("max_staleness").Float()
 	return capability.Inline(func(input jsonvalue.Value) (jsonvalue.Value, error) {
+		if history := input.Get(Port); !history.IsZero() && !wellFormed(history) {
+			return jsonvalue.Value{}, errors.New("the history needs an opportunity_id, and seconds_unchecked as a number or null")
+		}
 		outcome, reason := "RUN", "Sampled"
 		switch unchecked, known := input.Get(Port).Get("seconds_unchecked").Float(); {
 		case !known:
@@ -55,6 +59,11 @@ func prepare(config jsonvalue.Value) (provider.Operation, error) {
 		}
 		return jsonvalue.Object(jsonvalue.Pair("outcome", jsonvalue.String(outcome)), jsonvalue.Pair("reason", jsonvalue.String(reason))), nil
 	})(config)
+}
+
+func wellFormed(history jsonvalue.Value) bool {
+	unchecked := history.Get("seconds_unchecked").Kind()
+	return history.Get("opportunity_id").Kind() == jsonvalue.KindString && (unchecked == jsonvalue.KindNumber || unchecked == jsonvalue.KindNull)
 }
 
 // bucket places an opportunity in [0, 1).

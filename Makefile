@@ -32,9 +32,11 @@ differential: tools
 fuzz:
 	scripts/fuzz.sh $(FUZZTIME)
 
-bench: tools build
+# PARTS chooses among reference, opa, promptfoo and scale.
+bench: build
+	scripts/install-tools.sh $(TOOLS) bench
 	CGO_ENABLED=0 go build -o bin/ ./examples/stdio-provider
-	CGO_ENABLED=0 go run ./bench bin $(REFERENCE)
+	CGO_ENABLED=0 go run ./bench bin $(TOOLS) $(PARTS)
 	go test -run '^$$' -bench Scale -benchtime 3x .
 
 generate:

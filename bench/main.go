@@ -1,6 +1,6 @@
 //go:build unix
 
-// Bench prints the CPU time of openverify beside the Python reference's, both
+// Bench prints the CPU time of openverify beside that of its peers, both
 // measured now, on this machine, doing the same job. Run it with "make bench".
 package main
 
@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/openverify/openverify/internal/report"
@@ -19,36 +20,67 @@ const rounds = 5
 
 // A comparison is one job, with how many times less CPU it should take us.
 type comparison struct {
-	job             string
-	target          float64
-	ours, reference func() time.Duration
+	job          string
+	target       float64
+	ours, theirs func() time.Duration
+}
+
+type bench struct{ ourBin, tools, dir string }
+
+func (b bench) ours(program string) string       { return filepath.Join(b.ourBin, program) }
+func (b bench) tool(name, program string) string { return filepath.Join(b.tools, name, "bin", program) }
+func (b bench) path(name string) string          { return filepath.Join(b.dir, name) }
+
+func (b bench) write(name string, data []byte) string {
+	check(os.WriteFile(b.path(name), data, 0o600))
+	return b.path(name)
 }
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 3 {
-		log.Fatal("usage: bench OUR_BIN_FOLDER REFERENCE_BIN_FOLDER")
+	if len(os.Args) < 3 {
+		log.Fatal("usage: bench OUR_BIN_FOLDER TOOLS_FOLDER [reference] [opa] [promptfoo] [scale]")
 	}
-	b := bench{ourBin: must(filepath.Abs(os.Args[1])), referenceBin: must(filepath.Abs(os.Args[2])), dir: must(os.MkdirTemp("", "bench"))}
+	b := bench{ourBin: must(filepath.Abs(os.Args[1])), tools: must(filepath.Abs(os.Args[2])), dir: must(os.MkdirTemp("", "bench"))}
 	defer os.RemoveAll(b.dir)
 
+	fmt.Printf("CPU time, median. %s, %s/%s, %d cores.\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	for _, part := range []struct {
+		name string
+		run  func() string
+	}{
+		{"reference", func() string { return compare("REFERENCE", b.againstReference()) }},
+		{"opa", func() string { return compare("OPA", b.againstOPA()) }},
+		{"promptfoo", func() string { return compare("PROMPTFOO", b.againstPromptfoo()) }},
+		{"scale", b.scale},
+	} {
+		if chosen := os.Args[3:]; len(chosen) == 0 || slices.Contains(chosen, part.name) {
+			fmt.Print("\n", part.run())
+		}
+	}
+}
+
+func compare(peer string, comparisons []comparison) string {
 	var rows [][]string
-	for _, c := range b.comparisons() {
+	for _, c := range comparisons {
 		log.Printf("measuring: %s", c.job)
 		// Taking turns lets both sides meet the same changes in the machine's speed.
 		var theirTimes, ourTimes []time.Duration
 		for range rounds {
-			theirTimes, ourTimes = append(theirTimes, c.reference()), append(ourTimes, c.ours())
+			theirTimes, ourTimes = append(theirTimes, c.theirs()), append(ourTimes, c.ours())
 		}
-		reference, ours := middle(theirTimes), middle(ourTimes)
-		ratio, verdict := float64(reference)/float64(ours), "met"
-		if ratio < c.target {
-			verdict = "MISSED"
-		}
-		rows = append(rows, []string{c.job, short(reference), short(ours), fmt.Sprintf("%.0f", ratio), fmt.Sprintf("%.0f, %s", c.target, verdict)})
+		theirs, ours := middle(theirTimes), middle(ourTimes)
+		ratio := float64(theirs) / float64(ours)
+		rows = append(rows, []string{c.job, short(theirs), short(ours), fmt.Sprintf("%.1f", ratio), fmt.Sprintf("%.0f, %s", c.target, verdict(ratio >= c.target))})
 	}
-	fmt.Printf("\nCPU time, median. %s, %s/%s, %d cores.\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	fmt.Print(report.Table([]string{"JOB", "REFERENCE", "OURS", "TIMES LESS", "TARGET"}, rows))
+	return report.Table([]string{"JOB", peer, "OURS", "TIMES LESS", "TARGET"}, rows)
+}
+
+func verdict(met bool) string {
+	if met {
+		return "met"
+	}
+	return "MISSED"
 }
 
 func short(d time.Duration) string {

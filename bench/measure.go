@@ -3,11 +3,13 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"log"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -45,17 +47,31 @@ func perCall(batch int, call func()) time.Duration {
 	})
 }
 
-// perProcess returns the CPU time of a command and the children that it waits
-// for. The command must end with the given exit code.
+// finished is a command that has run.
+type finished struct {
+	stdout []byte
+	cpu    time.Duration // with that of the children that it waited for
+	peak   int64         // resident memory, in bytes
+}
+
+// execute runs a command, which must end with the given exit code.
+func execute(exitCode int, command *exec.Cmd) finished {
+	var stderr bytes.Buffer
+	command.Stderr = &stderr
+	stdout, err := command.Output()
+	if command.ProcessState.ExitCode() != exitCode {
+		log.Fatalf("%v: expected exit code %d: %v\n%s", command.Args, exitCode, err, &stderr)
+	}
+	peak := command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS != "darwin" {
+		peak *= 1024
+	}
+	return finished{stdout, command.ProcessState.UserTime() + command.ProcessState.SystemTime(), peak}
+}
+
+// perProcess returns the CPU time of a command.
 func perProcess(samples, exitCode int, argv ...string) time.Duration {
-	return median(samples, func() time.Duration {
-		command := exec.Command(argv[0], argv[1:]...)
-		command.Stderr = os.Stderr
-		if _, err := command.Output(); command.ProcessState.ExitCode() != exitCode {
-			log.Fatalf("%v: expected exit code %d: %v", argv, exitCode, err)
-		}
-		return command.ProcessState.UserTime() + command.ProcessState.SystemTime()
-	})
+	return median(samples, func() time.Duration { return execute(exitCode, exec.Command(argv[0], argv[1:]...)).cpu })
 }
 
 // reported returns the median of the seconds that a command prints as JSON.

@@ -9,7 +9,6 @@ import (
 	"log"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"time"
 
 	"github.com/openverify/openverify"
@@ -24,18 +23,9 @@ const (
 	passingInputs = "examples/first-run/pass.json"
 )
 
-type bench struct{ ourBin, referenceBin, dir string }
+func (b bench) reference(program string) string { return b.tool("reference", program) }
 
-func (b bench) ours(program string) string      { return filepath.Join(b.ourBin, program) }
-func (b bench) reference(program string) string { return filepath.Join(b.referenceBin, program) }
-
-func (b bench) write(name string, data []byte) string {
-	path := filepath.Join(b.dir, name)
-	check(os.WriteFile(path, data, 0o600))
-	return path
-}
-
-func (b bench) comparisons() []comparison {
+func (b bench) againstReference() []comparison {
 	definition := must(graphs.Document("text")).AppendJSON(nil)
 	record := must(exec.Command(b.reference("openverify"), "run", "text", "--inputs", passingInputs, "--json").Output())
 	python := func(args ...string) func() time.Duration {

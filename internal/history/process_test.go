@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -83,7 +84,7 @@ func play(t *testing.T, role, location, name string) *exec.Cmd {
 func rowEntry(batch string, row int) Entry {
 	e := sketch(fmt.Sprint(batch, "-", row, "."), "d", fmt.Sprint(row), verdicts[row%2], row)
 	if row%7 == 0 {
-		e.Record = append(e.Record, bytes.Repeat([]byte(" "), 20_000)...)
+		e.Record = slices.Insert(e.Record, 1, bytes.Repeat([]byte(" "), 20_000)...)
 		e.Artifacts = []artifact.Artifact{artifact.New([]byte(e.ID))}
 	}
 	return e
@@ -97,15 +98,18 @@ func writeForever(ctx context.Context, location, batch string) error {
 	}
 	w := Write{BatchID: batch}
 	rows, err := collect(s.Rows(ctx, batch))
+	acknowledged, _ := strconv.Atoi(os.Getenv("ACKNOWLEDGED"))
 	next := len(rows) + 1
 	switch {
 	case errors.Is(err, ErrUnsupported):
-		next, _ = strconv.Atoi(os.Getenv("NEXT_ROW"))
-		next = max(next, 1)
+		next = acknowledged + 1
 	case errors.Is(err, ErrNotFound):
 		w.Start = &Batch{ID: batch}
 	case err != nil:
 		return err
+	}
+	if next <= acknowledged { // writing them again would hide the loss
+		return fmt.Errorf("rows %d to %d were acknowledged, and are lost", next, acknowledged)
 	}
 	for ; ; w = (Write{BatchID: batch}) {
 		for i := range []int{1, 2, 5, largeWrite}[rand.IntN(4)] {
@@ -162,7 +166,7 @@ func killWriters(t *testing.T, location string, restart func()) {
 		for i := range acknowledged {
 			cmd := play(t, "write", location, fmt.Sprint("b", i))
 			var stderr strings.Builder
-			cmd.Env, cmd.Stderr = append(cmd.Env, fmt.Sprint("NEXT_ROW=", acknowledged[i]+1)), &stderr
+			cmd.Env, cmd.Stderr = append(cmd.Env, fmt.Sprint("ACKNOWLEDGED=", acknowledged[i])), &stderr
 			out := bufio.NewScanner(must(cmd.StdoutPipe()))
 			ok(t, cmd.Start())
 			writing.Add(1)

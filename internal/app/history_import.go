@@ -144,7 +144,11 @@ func (c *candidate) examine() error {
 	e := &c.entry
 	document, err := jsonvalue.Parse(e.Record)
 	if syntax, ok := errors.AsType[*jsonvalue.SyntaxError](err); ok {
-		return fmt.Errorf("it is not JSON: %s, at line %d, column %d", syntax.Message, c.line+syntax.Line-1, syntax.Column)
+		place := fmt.Sprintf("column %d", syntax.Column)
+		if syntax.Line > 1 {
+			place = fmt.Sprintf("line %d, %s", c.line+syntax.Line-1, place)
+		}
+		return fmt.Errorf("it is not JSON: %s (%s)", syntax.Message, place)
 	}
 	if document.Kind() == jsonvalue.KindArray {
 		return errors.New("it is an array; give one record a line, as jq -c '.[]' writes them")

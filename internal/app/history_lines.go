@@ -52,7 +52,7 @@ type document struct {
 
 // documentsIn yields each line that is not blank, except that a value which is laid
 // out over several lines is one document. Whatever state a document is in, a line
-// that starts with {" is the next one, so a record that was cut short takes no
+// that starts a record is the next one, so a record that was cut short takes no
 // other with it.
 func documentsIn(lines iter.Seq2[[]byte, error]) iter.Seq2[document, error] {
 	return func(yield func(document, error) bool) {
@@ -68,7 +68,7 @@ func documentsIn(lines iter.Seq2[[]byte, error]) iter.Seq2[document, error] {
 				_ = flush() && yield(document{}, err)
 				return
 			}
-			if number++; (bytes.HasPrefix(line, []byte(`{"`)) || len(open.text) > protocol.MaxDocumentBytes) && !flush() {
+			if number++; (startsRecord(line) || len(open.text) > protocol.MaxDocumentBytes) && !flush() {
 				return
 			}
 			switch trimmed := bytes.TrimSpace(line); {
@@ -85,6 +85,13 @@ func documentsIn(lines iter.Seq2[[]byte, error]) iter.Seq2[document, error] {
 		}
 		flush()
 	}
+}
+
+// startsRecord reports whether a line has a brace at its very start and then a key,
+// as no line inside a laid-out value does.
+func startsRecord(line []byte) bool {
+	rest, ok := bytes.CutPrefix(line, []byte("{"))
+	return ok && bytes.HasPrefix(bytes.TrimSpace(rest), []byte(`"`))
 }
 
 // startsLayout reports whether a line can be the first of a value that has more.

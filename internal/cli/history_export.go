@@ -79,8 +79,10 @@ func (s *session) export(f *filterFlags, output string) error {
 		request.Beside = output
 		err = replaceFile(output, write)
 	}
-	if progress.stop(); err != nil {
-		return cmp.Or(context.Cause(ctx), err)
+	if progress.stop(); err != nil && ctx.Err() != nil {
+		return fmt.Errorf("the export was interrupted, so %s was not written", output)
+	} else if err != nil {
+		return err
 	}
 	s.explainExport(f, done, request.Beside)
 	return nil

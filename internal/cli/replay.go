@@ -12,6 +12,9 @@ import (
 	"github.com/openverify/openverify/internal/report"
 )
 
+// inMemory is a store that keeps nothing beyond this process.
+const inMemory = "memory:"
+
 func (s *session) replayCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "replay RUN",
@@ -59,7 +62,7 @@ func (s *session) replay(name string) (*compare.RunDiff, error) {
 		return nil, err
 	}
 	// The record holds what max_staleness needs, so it is no loss to have no history.
-	c.History.Store = cmp.Or(c.History.Store, "memory:")
+	c.History.Store = cmp.Or(c.History.Store, inMemory)
 
 	progress := s.newProgress()
 	defer progress.stop()
@@ -72,8 +75,8 @@ func (s *session) replay(name string) (*compare.RunDiff, error) {
 	return original.Replay(ctx, store, plan)
 }
 
-// original reads the history apart from the session, whose own may be off: with
-// --no-store, --store only says where to read.
+// original reads the history apart from the session, since --no-store is only about
+// the new run. Beside it, --store says where to read.
 func (s *session) original(name string) (*app.Original, error) {
 	if app.IsFile(name) {
 		return app.OriginalIn(name, os.Stdin)
@@ -81,7 +84,7 @@ func (s *session) original(name string) (*app.Original, error) {
 	reader := host{hostFlags: s.hostFlags}
 	defer reader.close()
 	if reader.noStore, reader.providers = false, ""; s.noStore {
-		s.storeFlag = ""
+		s.noStore, s.storeFlag = false, inMemory
 	}
 	ctx := context.Background()
 	h, err := reader.readHistory(ctx)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -61,7 +62,7 @@ func detailsOf(t *engine.Trace, n engine.Node) (details []string) {
 	}
 	details = append(details, duration(n.Elapsed))
 	for name, measurement := range n.Usage.Members() {
-		details = append(details, name+" "+amount(measurement))
+		details = append(details, name+": "+amount(measurement))
 	}
 	return details
 }
@@ -78,14 +79,18 @@ func guardHeld(t *engine.Trace, guard *protocol.Guard) string {
 }
 
 func amount(measurement jsonvalue.Value) string {
-	unit := measurement.Get("unit").Text()
+	number := func(key string) string {
+		f, _ := measurement.Get(key).Float()
+		return strconv.FormatFloat(f, 'f', -1, 64)
+	}
+	unit := " " + measurement.Get("unit").Text()
 	switch measurement.Get("kind").Text() {
 	case "EXACT":
-		return fmt.Sprintf("%s %s", measurement.Get("value"), unit)
+		return number("value") + unit
 	case "ESTIMATED":
-		return fmt.Sprintf("about %s %s", measurement.Get("value"), unit)
+		return "about " + number("value") + unit
 	case "RANGE":
-		return fmt.Sprintf("%s to %s %s", measurement.Get("minimum"), measurement.Get("maximum"), unit)
+		return number("minimum") + " to " + number("maximum") + unit
 	}
 	return "unknown"
 }

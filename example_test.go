@@ -169,3 +169,18 @@ func ExampleOptions_providers() {
 	fmt.Println(run.Status(), run.Findings()[0].Message)
 	// Output: FAIL 5 words, and the limit is 3
 }
+
+func ExampleRuntime_ParseChecks() {
+	runtime := must(openverify.New(openverify.Options{}))
+	plan := must(runtime.Compile(must(runtime.ParseChecks("order.verify.yaml", []byte(`
+inputs: {items: array}
+checks:
+  - for_each: items
+    checks:
+      - expr: item.qty > 0
+`)))))
+
+	run := must(plan.Run(context.Background(), openverify.Request{Inputs: jsonvalue.MustParse(`{"items": [{"qty": 2}, {"qty": 0}]}`)}))
+	fmt.Println(run.Status(), run.Findings()[0].Message)
+	// Output: FAIL items[1].qty: item.qty > 0 is false: item.qty is 0
+}

@@ -132,6 +132,9 @@ func (w *worker) reuse(ctx context.Context, pending, known []*task) (_, _ []*tas
 
 // checksOf turns to the record only if the store did not keep them beside it.
 func (w *worker) checksOf(ctx context.Context, run *history.Run) (*ledger.Checks, error) {
+	if checks := w.checks.Expand(w.Plan, run.Outcomes); checks != nil {
+		return checks, nil
+	}
 	trace, _, err := ledger.Recall(ctx, w.Store, run.ID)
 	if err != nil {
 		return nil, err

@@ -19,6 +19,7 @@ type database struct {
 
 	group    group
 	leftTail atomic.Bool // the last commit did
+	searched atomic.Bool // so it will be again, and a tail would be scanned each time
 	coders   coders
 	prepared sync.Map // the reader's *sql.Stmt for each query
 }

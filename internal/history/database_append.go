@@ -75,7 +75,7 @@ func (db *database) commit(ctx context.Context, requests []*request) error {
 			if _, err := s.exec(`UPDATE openverify_meta SET next_seq = ?`, a.nextSeq); err != nil {
 				return err
 			}
-			leave := a.nextSeq-m.nextSeq >= largeWrite && a.nextSeq-m.tailSeq < maxTail
+			leave := a.nextSeq-m.nextSeq >= largeWrite && a.nextSeq-m.tailSeq < maxTail && !db.searched.Load()
 			if db.leftTail.Store(leave); leave {
 				return nil
 			}
@@ -178,7 +178,7 @@ func (a *appender) storedRuns(entries []*Entry, rows []Row) (map[string]int64, e
 }
 
 var runColumns = []string{"seq", "series", "plan", "started", "elapsed", "base", "checksum", "record_sum",
-	"inputs_hash", "subject_hash", "id_key", "id_rest", "inputs", "subject", "record"}
+	"inputs_hash", "subject_hash", "id_key", "id_rest", "inputs", "subject", "outcomes", "record"}
 
 func (a *appender) insertRuns(entries []*Entry, records []packed) error {
 	if len(entries) == 0 {
@@ -204,7 +204,7 @@ func (a *appender) insertRuns(entries []*Entry, records []packed) error {
 		}
 		subject := encodeSubject(e.SubjectKey)
 		rows[i] = []any{seq, plan.series, plan.id, e.StartedAt.UnixMicro(), int64(e.Elapsed), p.baseSeq(), e.checksum(), contentSum(p.frame),
-			e.InputsDigest[:hashLength], subject[:hashLength], idKey(e.ID), idRest(e.ID), e.InputsDigest[:], subject, p.frame}
+			e.InputsDigest[:hashLength], subject[:hashLength], idKey(e.ID), idRest(e.ID), e.InputsDigest[:], subject, []byte(e.Outcomes), p.frame}
 	}
 	if err := a.dialect.insert(a.session, "openverify_runs", runColumns, rows); err != nil {
 		return err

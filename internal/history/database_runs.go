@@ -17,7 +17,7 @@ import (
 const pageSize = 256
 
 const (
-	runFields = `r.seq, r.id_key, r.id_rest, s.definition, p.fingerprint, p.digest, r.subject, r.inputs, s.status, r.started, r.elapsed, r.checksum`
+	runFields = `r.seq, r.id_key, r.id_rest, s.definition, p.fingerprint, p.digest, r.subject, r.inputs, s.status, r.started, r.elapsed, r.outcomes, r.checksum`
 	runTables = `openverify_runs r LEFT JOIN openverify_plans p ON p.id = r.plan LEFT JOIN openverify_series s ON s.id = r.series`
 )
 
@@ -29,7 +29,7 @@ type runRow struct {
 }
 
 func (r *runRow) targets() []any {
-	return []any{&r.seq, &r.key, &r.rest, &r.DefinitionID, &r.Fingerprint, &r.PlanDigest, &r.subject, &r.inputs, &r.Status, &r.started, (*int64)(&r.Elapsed), &r.sum}
+	return []any{&r.seq, &r.key, &r.rest, &r.DefinitionID, &r.Fingerprint, &r.PlanDigest, &r.subject, &r.inputs, &r.Status, &r.started, (*int64)(&r.Elapsed), &r.Outcomes, &r.sum}
 }
 
 // decode completes the Run.
@@ -222,6 +222,7 @@ func (db *database) Runs(ctx context.Context, f Filter) iter.Seq2[Run, error] {
 }
 
 func (db *database) Judged(ctx context.Context, planDigest string, inputs [][32]byte) ([]Run, error) {
+	db.searched.Store(true)
 	s := db.read(ctx)
 	plans, err := s.numbers(`SELECT p.id FROM openverify_plans p CROSS JOIN openverify_series s
 		WHERE p.hash = ? AND p.digest = ? AND s.id = p.series AND s.status IN ?`, shortHash(planDigest), []byte(planDigest), byteLists(verdicts))
@@ -241,6 +242,7 @@ func (db *database) Judged(ctx context.Context, planDigest string, inputs [][32]
 }
 
 func (db *database) LastChecked(ctx context.Context, definitionID string, subjectKeys []string) ([]time.Time, error) {
+	db.searched.Store(true)
 	s := db.read(ctx)
 	series, err := s.series(Filter{DefinitionID: definitionID, Statuses: verdicts})
 	if err != nil {

@@ -24,7 +24,7 @@ func TestDescribe(t *testing.T) {
 	equal(t, []string{ours.Status, ours.PlanDigest}, []string{"FAIL", "sha256:4f0e74112198f810283a7b1ed445cdc928a319526ab8a99af053b2f23d39e335"})
 
 	record := jsonvalue.MustParse(string(entries[0].Record))
-	ours.PlanDigest = ""
+	ours.PlanDigest, ours.Outcomes = "", ""
 	equal(t, must(Describe(record.With("extensions", jsonvalue.Array()))), ours)
 
 	zoned := must(Describe(record.With("started_at", jsonvalue.String("2026-01-02T04:04:05.0000009+01:00"))))

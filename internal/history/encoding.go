@@ -125,7 +125,7 @@ func decodeSubject(data []byte) string {
 
 // checksum covers all that a query tells of a run without reading its record.
 func (r *Run) checksum() int64 {
-	w := make(fields, 0, 512).texts(r.ID, r.DefinitionID, r.Fingerprint, r.PlanDigest, r.SubjectKey, r.Status)
+	w := make(fields, 0, 512).texts(r.ID, r.DefinitionID, r.Fingerprint, r.PlanDigest, r.SubjectKey, r.Status, r.Outcomes)
 	w = append(w.number(r.StartedAt.UnixMicro()).number(int64(r.Elapsed)), r.InputsDigest[:]...)
 	return int64(int32(crc32.ChecksumIEEE(w)))
 }

@@ -27,7 +27,7 @@ func sampleRuns(t *testing.T) (entries []Entry) {
 		entries = append(entries, Entry{Run: must(describeLine(record)), Record: record})
 	}
 	equal(t, len(entries), 5)
-	entries[0].Artifacts = []artifact.Artifact{findings}
+	entries[0].Artifacts, entries[0].Outcomes = []artifact.Artifact{findings}, "AA"
 	return append(entries, sketch(strings.Repeat("long\x00", 60), "d", surrogate, "UNKNOWN", 0))
 }
 

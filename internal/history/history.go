@@ -34,6 +34,11 @@ type Run struct {
 	Status       string
 	StartedAt    time.Time // to the microsecond; every time comes back in UTC
 	Elapsed      time.Duration
+
+	// Outcomes is a few bytes on how the plan's checks came out, which spare a caller
+	// that reuses the run from reading its record. The store does not read them. They
+	// are "" for an imported run, and in a JSON Lines file.
+	Outcomes string
 }
 
 // Entry is a run to store.

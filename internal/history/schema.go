@@ -57,6 +57,7 @@ var migrations = []string{`
 		id_rest      {bytes} NOT NULL,
 		inputs       {bytes} NOT NULL,
 		subject      {bytes} NOT NULL,
+		outcomes     {bytes} NOT NULL,
 		record       {bytes} NOT NULL   -- a zstd frame
 	);
 	CREATE UNIQUE INDEX openverify_runs_by_id ON openverify_runs (id_key);

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/openverify/openverify/internal/capability"
 	"github.com/openverify/openverify/internal/engine"
@@ -18,6 +19,8 @@ type Checks struct {
 	// Stored is all of the above as a history keeps it, which is for good:
 	// {"checks": {ID: STATUS}, "failed": [ID], "warnings": [ID]}
 	Stored string
+
+	brief string // the same without the ids, to keep with each run
 }
 
 // Outcome is the status of one check.
@@ -29,28 +32,58 @@ type Outcome struct {
 // None is the checks of a row that could not be run.
 var None = &Checks{}
 
-// ChecksOf returns how the checks of a run came out.
-func ChecksOf(t *engine.Trace) *Checks {
-	var c Checks
-	var statuses []jsonvalue.Member
+// In brief, each check is one byte: briefBase, plus three times the place of its
+// status in this list, plus 1 if it failed or 2 if it warned. That is stored too.
+var briefStatuses = []engine.Status{
+	engine.Pass, engine.Fail, engine.Error, engine.Unknown, engine.Cancelled, engine.Deferred, engine.NoVerdict, engine.Skip, engine.NotApplicable,
+}
+
+const (
+	briefBase   = 'A'
+	briefFailed = 1
+	briefWarned = 2
+)
+
+func appendBrief(dst []byte, t *engine.Trace) []byte {
 	for n := range t.Checks {
-		c.Outcomes = append(c.Outcomes, Outcome{n.ID, n.Effective})
-		statuses = append(statuses, jsonvalue.Pair(n.ID, jsonvalue.String(string(n.Effective))))
-		if failed(&n) {
-			c.Failed = append(c.Failed, n.ID)
+		code := briefBase + 3*slices.Index(briefStatuses, n.Effective)
+		if n.Blamed && n.Status == engine.Fail {
+			code += briefFailed
+		} else if n.Warned {
+			code += briefWarned
 		}
-		if n.Warned {
-			c.Warned = append(c.Warned, n.ID)
+		dst = append(dst, byte(code))
+	}
+	return dst
+}
+
+// expand returns nil if brief does not fit the plan.
+func expand(plan *engine.Plan, brief string) *Checks {
+	c := &Checks{brief: brief}
+	var statuses []jsonvalue.Member
+	for id := range plan.Checks {
+		if brief == "" || int(brief[0]-briefBase)/3 >= len(briefStatuses) {
+			return nil
+		}
+		code := brief[0] - briefBase
+		status := briefStatuses[code/3]
+		c.Outcomes, statuses = append(c.Outcomes, Outcome{id, status}), append(statuses, jsonvalue.Pair(id, jsonvalue.String(string(status))))
+		switch brief = brief[1:]; code % 3 {
+		case briefFailed:
+			c.Failed = append(c.Failed, id)
+		case briefWarned:
+			c.Warned = append(c.Warned, id)
 		}
 	}
 	c.Stored = jsonvalue.Object(
 		jsonvalue.Pair("checks", jsonvalue.Object(statuses...)),
 		jsonvalue.Pair("failed", jsonvalue.Strings(c.Failed...)),
 		jsonvalue.Pair("warnings", jsonvalue.Strings(c.Warned...))).String()
-	return &c
+	return c
 }
 
-func failed(n *engine.Node) bool { return n.Blamed && n.Status == engine.Fail }
+// ChecksOf returns how the checks of a run came out.
+func ChecksOf(t *engine.Trace) *Checks { return expand(t.Plan(), string(appendBrief(nil, t))) }
 
 // ParseChecks reads [Checks.Stored].
 func ParseChecks(stored string) (*Checks, error) {
@@ -80,24 +113,26 @@ const maxCached = 1024
 
 // Of is [ChecksOf].
 func (c *Cache) Of(t *engine.Trace) *Checks {
-	c.key = c.key[:0]
-	for n := range t.Checks {
-		mark := byte(' ')
-		if failed(&n) {
-			mark = '!'
-		} else if n.Warned {
-			mark = '?'
-		}
-		c.key = append(append(c.key, n.Effective...), mark)
-	}
+	c.key = appendBrief(c.key[:0], t)
 	if known := c.known[string(c.key)]; known != nil {
 		return known
 	}
-	return c.keep(string(c.key), ChecksOf(t))
+	return c.Expand(t.Plan(), string(c.key))
+}
+
+// Expand returns the checks from a stored run's Outcomes, or nil if it has none.
+func (c *Cache) Expand(plan *engine.Plan, outcomes string) *Checks {
+	if known := c.known[outcomes]; known != nil {
+		return known
+	}
+	return c.keep(outcomes, expand(plan, outcomes))
 }
 
 // Parse is [ParseChecks].
 func (c *Cache) Parse(stored string) (*Checks, error) {
+	if stored == "" {
+		return None, nil // and must not be taken for a brief
+	}
 	if known := c.known[stored]; known != nil {
 		return known, nil
 	}

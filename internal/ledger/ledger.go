@@ -23,7 +23,7 @@ func Entry(t *engine.Trace, inputsDigest [32]byte, checks *Checks, record []byte
 	return history.Entry{Record: record, Artifacts: artifacts, Run: history.Run{
 		ID: t.ID(), DefinitionID: plan.Definition().ID(), Fingerprint: plan.Fingerprint(), PlanDigest: plan.Digest(),
 		SubjectKey: t.SubjectKey(), InputsDigest: inputsDigest, Status: string(t.Status()),
-		StartedAt: t.Started(), Elapsed: t.Elapsed(),
+		StartedAt: t.Started(), Elapsed: t.Elapsed(), Outcomes: checks.brief,
 	}}
 }
 

@@ -32,10 +32,7 @@ func (a *App) PrepareBatch(job *batch.Job, g *Graph, names []string) error {
 	if job.Store == nil && (job.Resume || job.RetryErrors || job.OnlyNew) {
 		return errors.New("--resume, --retry-errors and --only-new need a history; run in a project with an " + config.FileName + ", or pass --store FILE")
 	}
-	if why := a.impurity(g); job.OnlyNew && why != "" {
-		job.OnlyNew = false
-		job.Notice("--only-new skips nothing here: " + why)
-	}
+	job.Impurity = a.impurity(g)
 	job.Quick = !slices.ContainsFunc(callsOf(g.Definition.Value), func(c call) bool {
 		return !standard.IsPure(c.capability) && c.capability != protocol.OwnPrefix+"path_within"
 	})

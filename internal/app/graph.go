@@ -41,6 +41,9 @@ func (g *Graph) Blame(err error) error {
 	return g.File.Blame(err)
 }
 
+// IsChecksFile reports whether the graph was compiled from a checks file.
+func (g *Graph) IsChecksFile() bool { return g.checks != nil }
+
 // Embedded returns the other files that went into the definition.
 func (g *Graph) Embedded() []string {
 	if g.checks == nil {

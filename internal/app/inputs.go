@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
@@ -163,6 +164,17 @@ func (in *Inputs) Blame(err error) error {
 func (in *Inputs) FileName(input string) string {
 	if from := in.origin[input]; !from.asJSON {
 		return from.file.Name
+	}
+	return ""
+}
+
+// OnlyFile returns the path of the file that is the run's one input, as a batch
+// over files would name it, or "".
+func (in *Inputs) OnlyFile() string {
+	for _, from := range in.origin {
+		if info, err := os.Lstat(from.file.Name); in.Value.Len() == 1 && err == nil && info.Mode().IsRegular() {
+			return filepath.ToSlash(filepath.Clean(from.file.Name))
+		}
 	}
 	return ""
 }

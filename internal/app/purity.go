@@ -1,16 +1,11 @@
 package app
 
 import (
-	"crypto/sha256"
 	"fmt"
-	"io"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/openverify/openverify/internal/config"
 	"github.com/openverify/openverify/internal/protocol"
-	"github.com/openverify/openverify/internal/roots"
 	"github.com/openverify/openverify/internal/standard"
 	"github.com/openverify/openverify/jsonvalue"
 	"github.com/openverify/openverify/provider"
@@ -70,30 +65,4 @@ func (a *App) impurity(g *Graph) string {
 		}
 	}
 	return ""
-}
-
-// sourcesOf returns a digest of the files that a pure program's arguments name,
-// so that editing its script or its policy makes a new plan.
-func sourcesOf(p config.Program) string {
-	if !p.Pure {
-		return ""
-	}
-	sum := sha256.New()
-	for _, arg := range p.Argv {
-		if flag, value, joined := strings.Cut(arg, "="); joined && strings.HasPrefix(flag, "-") {
-			arg = value
-		}
-		path := roots.Join(p.Dir, arg)
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		file, err := os.Open(path)
-		var size int64
-		if err == nil {
-			size, err = io.Copy(sum, file)
-			file.Close()
-		}
-		fmt.Fprintf(sum, "\x00%s\x00%d\x00%v\x00", arg, size, err)
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil))
 }

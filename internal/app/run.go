@@ -20,7 +20,7 @@ func Run(ctx context.Context, store history.Store, plan *engine.Plan, request en
 	request.SubjectKey = cmp.Or(request.SubjectKey, ledger.SubjectKey(history.DigestInputs(request.Inputs)))
 	request.OpportunityID = cmp.Or(request.OpportunityID, engine.NewID(time.Now()))
 	requests := []engine.Request{request}
-	if err := ledger.TellHistory(ctx, store, plan.Definition(), requests); err != nil {
+	if err := ledger.TellHistory(ctx, store, plan, requests); err != nil {
 		return nil, err
 	}
 	return runAsGiven(ctx, store, plan, requests[0])
@@ -41,8 +41,7 @@ func runAsGiven(ctx context.Context, store history.Store, plan *engine.Plan, req
 		return nil, err
 	}
 	entry := ledger.Entry(trace, history.DigestInputs(request.Inputs), ledger.ChecksOf(trace), record, artifacts.Take())
-	// A cancelled run is a run too.
-	if _, err := store.Append(context.WithoutCancel(ctx), history.Write{Runs: []history.Entry{entry}}); err != nil {
+	if err := ledger.Append(ctx, store, history.Write{Runs: []history.Entry{entry}}); err != nil {
 		return nil, err
 	}
 	return trace, nil

@@ -189,6 +189,7 @@ func (r *Report) checkStatus(b Batch, t *tally) {
 
 func (r *Report) checkDataset(b Batch, demanded string) {
 	r.trusted("that the records' inputs are the dataset's rows")
+	r.trusted("that each row was run in this batch; one that was reused or not retried has the time of its own run")
 	if demanded == "" {
 		r.trusted("that the dataset %q, %s, is the one you meant", b.Dataset, b.DatasetDigest)
 		return

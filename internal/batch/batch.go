@@ -48,7 +48,8 @@ type Job struct {
 	Key         string        // the same for batches that can continue one another
 	Resume      bool
 	RetryErrors bool
-	OnlyNew     bool // the caller must know the plan to read nothing but its inputs
+	OnlyNew     bool
+	Impurity    string // why the plan's answers may change while its inputs do not; "" if they cannot
 
 	// Report is given each row once it is stored, in order, some at a time. It must
 	// not keep the slice. Without Explain, only the first few rows have Reasons.
@@ -111,6 +112,10 @@ type runner struct {
 // reported before it stands.
 func Run(ctx context.Context, job *Job) (*Summary, error) {
 	r := &runner{Job: job, room: semaphore.NewWeighted(bytesInWork)}
+	if job.OnlyNew && job.Impurity != "" {
+		job.OnlyNew = false
+		job.Notice("--only-new skips nothing here: " + job.Impurity)
+	}
 	var err error
 	if r.past, err = openPast(ctx, job); err != nil {
 		return nil, errors.Join(err, job.Rows.Close())

@@ -240,6 +240,10 @@ func TestAnInterruptedBatchIsNoPassAndResumes(t *testing.T) {
 	if _, _, err := b.run(t.Context(), Job{Resume: true}, append(texts, "fail")...); err == nil {
 		t.Error("a finished batch took another row")
 	}
+	lenient := Job{Resume: true, Tolerance: Tolerance{Fail: Allowance{text: "1"}}}
+	if _, _, err := b.run(t.Context(), lenient, texts...); err == nil {
+		t.Error("a finished batch was judged again, under another tolerance")
+	}
 }
 
 func TestADatasetThatBreaksOffIsAnError(t *testing.T) {
@@ -307,10 +311,15 @@ func TestAStaleSubjectIsAdmitted(t *testing.T) {
 		t.Errorf("a batch that checked nothing is %s", summary.Status)
 	}
 
+	changed := newBench(t, "version: 2\nsample: 0\nmax_staleness: 1d\n")
+	changed.store = b.store
+	changed.finish(Job{}, "pass")
+	changed.wantCalls("pass")
+
 	impatient := newBench(t, "sample: 0\nmax_staleness: 1ms\n")
-	impatient.store = b.store
-	time.Sleep(2 * time.Millisecond)
 	impatient.finish(Job{}, "pass")
+	time.Sleep(2 * time.Millisecond)
+	impatient.finish(Job{OnlyNew: true}, "pass")
 	impatient.wantCalls("pass")
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/openverify/openverify/internal/history"
+	"github.com/openverify/openverify/internal/ledger"
 )
 
 // Rows are stored and reported together once there are this many, or they are
@@ -34,7 +35,9 @@ func newCollector(r *runner) *collector {
 	c := &collector{runner: r, summary: newSummary(r.Plan), due: time.NewTimer(groupWait)}
 	c.due.Stop()
 	if r.Store != nil {
-		c.summary.BatchID, c.write.BatchID = r.past.batch.ID, r.past.batch.ID
+		if c.write.BatchID = r.past.batch.ID; history.KeepsBatches(r.Store) {
+			c.summary.BatchID = r.past.batch.ID
+		}
 		if r.past.isNew {
 			c.write.Start = &r.past.batch
 		}
@@ -108,12 +111,11 @@ func (c *collector) take(from *chunk) (whole bool) {
 	return true
 }
 
-// flush stores the rows that were taken, and then reports them. It does so even
-// after an interrupt, since they have been paid for.
+// flush stores the rows that were taken, and then reports them.
 func (c *collector) flush(ctx context.Context) error {
 	c.due.Stop()
 	if len(c.write.Rows) > 0 {
-		if _, err := c.Store.Append(context.WithoutCancel(ctx), c.write); err != nil {
+		if err := ledger.Append(ctx, c.Store, c.write); err != nil {
 			return err
 		}
 		clear(c.write.Runs)
@@ -152,12 +154,15 @@ func (c *collector) finish(ctx context.Context) (*Summary, error) {
 	}
 	c.summary.DatasetDigest = c.past.digest
 	c.summary.conclude(c.Tolerance, true)
-	if c.Store == nil || !c.past.batch.FinishedAt.IsZero() {
+	if c.Store == nil {
+		return c.summary, nil
+	}
+	if at := c.past.batch.FinishedAt; !at.IsZero() {
+		c.Notice("the batch had finished, so nothing was run; these are its results from " + at.Local().Format(time.DateTime))
 		return c.summary, nil
 	}
 	finished := c.past.batch
 	finished.FinishedAt, finished.Status, finished.DatasetDigest = time.Now(), string(c.summary.Status), c.summary.DatasetDigest
 	finished.Summary = c.summary.Value().AppendJSON(nil)
-	_, err := c.Store.Append(context.WithoutCancel(ctx), history.Write{Finish: &finished})
-	return c.summary, err
+	return c.summary, ledger.Append(ctx, c.Store, history.Write{Finish: &finished})
 }

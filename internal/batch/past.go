@@ -10,6 +10,7 @@ import (
 	"github.com/openverify/openverify/internal/engine"
 	"github.com/openverify/openverify/internal/history"
 	"github.com/openverify/openverify/internal/ledger"
+	"github.com/openverify/openverify/jsonvalue"
 )
 
 // A past is what the history already holds of a batch.
@@ -66,10 +67,12 @@ func openPast(ctx context.Context, job *Job) (*past, error) {
 		job.Notice("the history has no batch of these very checks on this dataset, so this one starts from the first row")
 	case job.RetryErrors && (finished || latest.RetryOf == ""):
 		p.batch.RetryOf = latest.ID
-	default:
-		if finished {
-			job.Notice(fmt.Sprintf("the batch %s had finished, so nothing is run; these are its results from %s", latest.ID, latest.FinishedAt.Local().Format(time.DateTime)))
+		if job.Impurity != "" {
+			job.Notice(fmt.Sprintf("the other rows keep their answers from %s, though %s", latest.StartedAt.Local().Format(time.DateTime), job.Impurity))
 		}
+	case finished && !toleranceOf(latest).Equal(job.Tolerance.value()):
+		return nil, fmt.Errorf("cannot resume the batch %s, since it finished under other tolerances; for a new batch that skips what was judged, use --only-new in place of --resume", latest.ID)
+	default:
 		p.batch, p.isNew = latest, false
 		p.own.open(ctx, job.Store, latest.ID)
 	}
@@ -77,6 +80,11 @@ func openPast(ctx context.Context, job *Job) (*past, error) {
 		p.retried.open(ctx, job.Store, p.batch.RetryOf)
 	}
 	return p, nil
+}
+
+func toleranceOf(b history.Batch) jsonvalue.Value {
+	summary, _ := jsonvalue.Parse(b.Summary)
+	return summary.Get("tolerance")
 }
 
 func (p *past) close() {
@@ -135,5 +143,5 @@ func (p *past) end(digest string) error {
 }
 
 func (p *past) changed(how string) error {
-	return fmt.Errorf("cannot resume the batch %s, since the dataset has changed: %s; run without --resume, and with --only-new to skip what was already judged", p.batch.ID, how)
+	return fmt.Errorf("cannot resume the batch %s, since the dataset has changed: %s; for a new batch that skips what was judged, use --only-new in place of --resume", p.batch.ID, how)
 }

@@ -83,7 +83,8 @@ type Summary struct {
 	// The first rows that broke, that failed, that had no verdict, and that had a warning.
 	Examples [kinds][]Result
 
-	byID map[string]*CheckCounts
+	byID           map[string]*CheckCounts
+	failedAndBroke int64 // ERROR rows in which a check also failed, which both allowances must cover
 }
 
 // CheckCounts is how one check came out, over the rows that were run.
@@ -110,6 +111,9 @@ func (s *Summary) add(r *Result) {
 	if r.Reused {
 		s.Reused++
 	}
+	if r.Status == engine.Error && r.Checks.Failed != nil {
+		s.failedAndBroke++
+	}
 	if r.Checks.Warned != nil {
 		s.Warned++
 	}
@@ -134,7 +138,7 @@ func (s *Summary) conclude(t Tolerance, complete bool) {
 		return statuses[slices.IndexFunc(statuses, func(status engine.Status) bool { return s.Counts.Of(status) > 0 })]
 	}
 	switch {
-	case !t.Error.allows(s.Counts.Of(engine.Error), due):
+	case !t.Error.allows(s.Counts.Of(engine.Error), due), s.failedAndBroke > 0 && !t.Fail.allows(s.Counts.Of(engine.Fail)+s.failedAndBroke, judged+s.failedAndBroke):
 		s.Status = engine.Error
 	case !t.Fail.allows(s.Counts.Of(engine.Fail), judged):
 		s.Status = engine.Fail

@@ -52,7 +52,7 @@ func (w *worker) runChunk(ctx context.Context, c *chunk) error {
 		requests[i] = engine.Request{Inputs: t.row.Inputs, SubjectKey: key, OpportunityID: key, Supersedes: t.supersedes}
 	}
 	if w.asksHistory {
-		if err := ledger.TellHistory(ctx, w.Store, w.Plan.Definition(), requests); err != nil {
+		if err := ledger.TellHistory(ctx, w.Store, w.Plan, requests); err != nil {
 			return err
 		}
 	}
@@ -117,7 +117,7 @@ func (w *worker) reuse(ctx context.Context, pending, known []*task) (_, _ []*tas
 	}
 	var unjudged []*task
 	for i, t := range pending {
-		if judged[i].ID == "" {
+		if judged[i].ID == "" || ledger.IsStale(w.Plan.Definition(), judged[i].StartedAt) {
 			unjudged = append(unjudged, t)
 			continue
 		}

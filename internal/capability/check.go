@@ -58,12 +58,13 @@ type Judge struct {
 // Fields that configs of our own share.
 var (
 	InField      = Field{Name: "in", Schema: String}
+	RivalField   = Field{Name: "rival", Schema: String, Optional: true}
 	MessageField = Field{Name: "message", Schema: `{"type":"string","minLength":1}`, Optional: true}
 )
 
 // Provider returns the provider of the capability.
 func (c Check) Provider() provider.Provider {
-	return Own{Name: c.Name, Kind: vcp.Evaluate, Config: append(c.Config, InField, MessageField), Prepare: c.prepare}.Provider()
+	return Own{Name: c.Name, Kind: vcp.Evaluate, Config: append(c.Config, InField, RivalField, MessageField), Prepare: c.prepare}.Provider()
 }
 
 func (c Check) prepare(config jsonvalue.Value) (provider.Operation, error) {
@@ -94,11 +95,12 @@ func (c Check) prepare(config jsonvalue.Value) (provider.Operation, error) {
 type Place struct {
 	Pointer    string
 	port, rest string
+	rival      string // what the path that the user wrote could also mean
 }
 
 // PlaceOf returns the place that a config names under "in".
 func PlaceOf(config jsonvalue.Value) (Place, error) {
-	p := Place{Pointer: config.Get("in").Text()}
+	p := Place{Pointer: config.Get("in").Text(), rival: config.Get("rival").Text()}
 	keys, ok := jsonvalue.SplitPointer(p.Pointer)
 	if !ok {
 		return p, fmt.Errorf(`the config "in" must be a JSON Pointer, such as "/text", not %q`, p.Pointer)
@@ -121,6 +123,9 @@ func (p Place) String() string {
 func (p Place) In(input jsonvalue.Value) (jsonvalue.Value, error) {
 	if p.Pointer == "" {
 		return Variables(input), nil
+	}
+	if p.rival != "" && !Variables(input).At(p.rival).IsZero() {
+		return jsonvalue.Value{}, fmt.Errorf("the path is ambiguous: write %s for that field, or %s for the variable", valuepath.Format(p.rival), p.Pointer)
 	}
 	if value := input.Get(p.port).At(p.rest); !value.IsZero() {
 		return value, nil

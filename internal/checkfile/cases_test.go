@@ -13,9 +13,11 @@ import (
 )
 
 const (
-	order   = "inputs: {order: object}\n"
-	anOrder = `{"order": {"limit": 5, "note": "ok", "items": [{"qty": 1, "tags": ["a"]}, {"qty": 9, "tags": ["b", "TODO"]}], "none": []}}`
-	action  = "inputs: {action: string, target: string}\n"
+	order    = "inputs: {order: object}\n"
+	anOrder  = `{"order": {"limit": 5, "note": "ok", "items": [{"qty": 1, "tags": ["a"]}, {"qty": 9, "tags": ["b", "TODO"]}], "none": []}}`
+	shadowed = "inputs: {name: string, list: array}\n"
+	aShadow  = `{"name": "ok", "list": [{"name": "TODO", "item": "mug"}]}`
+	action   = "inputs: {action: string, target: string}\n"
 )
 
 // want is the status, and then a part of each finding, in order.
@@ -32,6 +34,8 @@ var cases = []struct{ file, inputs, want string }{
 	{"inputs: {subject: string, criterion: string}\nchecks: [{id: members, contains: a, in: subject}, {id: checks, expr: criterion == 'b'}]", `{"subject": "a", "criterion": "b"}`, "PASS"},
 	{"inputs: {text: string, note: {type: string, default: TODO}}\nchecks: [{excludes: TODO}, {excludes: TODO, in: note}]", "", "FAIL|excludes-2: "},
 	{"x-base: &base {ignore_case: true, excludes: a}\nchecks: [{<<: *base, excludes: todo}]", `{"text": "a TODO"}`, `FAIL|"todo"`},
+
+	{"checks:\n- excludes: >\n    some\n    te\n- contains: &a some # a comment\n- contains: *a", "", `FAIL|"some te"`},
 
 	// Paths.
 	{order + "checks: [{excludes: TODO, in: 'order.items[1].tags'}]", anOrder, "FAIL|order.items[1].tags[1]:1:1"},
@@ -51,13 +55,17 @@ var cases = []struct{ file, inputs, want string }{
 	{"inputs: {v: any}\nchecks: [{schema: schemas/person.json}]", `{"v": {"home": {}}}`, `FAIL|v.home: required: missing "city"`},
 	{action + "checks: [{schema: {properties: {action: {const: read}}}}]", `{"action": "delete", "target": "a"}`, "FAIL|action: const"},
 
+	{"inputs: {n: any}\nchecks: [{not: {schema: {maximum: 500}}}]", `{"n": "900"}`, "UNKNOWN"},
+
 	// JSON.
 	{"checks: [{json: true}]", `{"text": "Sure!"}`, "FAIL|not JSON"},
 	{"checks: [{json: true, checks: [{BREAKS}]}]", `{"text": "Sure!"}`, "FAIL|not JSON"},
 	{"checks: [{json: true}]", "{\"text\": \"```json\\n{}\\n```\"}", "FAIL|code_fence"},
 	{"checks: [{json: {code_fence: true}}]", "{\"text\": \"```json\\n{}\\n```\"}", "PASS"},
 	{"checks: [{json: true, checks: [{excludes: café}]}]", `{"text": "{\"a\": \"caf\\u00e9\"}"}`, "FAIL|text.a:1:1"},
-	{"checks: [{json: {checks: [{excludes: café, in: text}]}}]", `{"text": "{\"text\": \"caf\\u00e9\"}"}`, "FAIL|café"},
+	{"checks: [{json: {checks: [{excludes: café, in: text}]}}]", `{"text": "{\"a\": \"caf\\u00e9\"}"}`, "FAIL|café"},
+	{"checks: [{json: true, checks: [{schema: {maximum: 3}, in: value}]}]", `{"text": "{\"value\": 99}"}`, "ERROR"},
+	{"checks: [{json: true, checks: [{schema: {required: [a]}}]}]", `{"text": "[]"}`, "UNKNOWN"},
 	{"checks: [{json: true, checks: [{expr: value.n == 1 && text.n == 1}, {contains: x, in: a}]}]", `{"text": "{\"n\": 1, \"a\": \"x\"}"}`, "PASS"},
 	{"checks: [{json: true, as: reply, checks: [{expr: reply.n == size(text)}]}]", `{"text": "{\"n\":7}"}`, "PASS"},
 	{"checks: [{json: true, when: 'false', checks: [{FAILS}]}, {PASSES}]", "", "PASS"},
@@ -115,6 +123,9 @@ var cases = []struct{ file, inputs, want string }{
 	{"checks: [{PASSES}, {BREAKS, severity: warning}]", "", "ERROR"},
 	{"checks: [{any: [{PASSES, severity: warning}, {FAILS}]}]", "", "FAIL|expr-2"},
 
+	{"checks: [{any: [{all: [{FAILS, severity: warning}]}, {id: b, FAILS}]}]", "", "FAIL|b: "},
+	{"checks: [{all: [{FAILS, severity: warning}]}]", "", "PASS"},
+
 	// Loops.
 	{order + "checks: [{for_each: order.items, checks: [{expr: item.qty <= order.limit}]}]", anOrder, "FAIL|for_each: order.items[1]: "},
 	{order + "checks: [{for_each: order.items, as: line, checks: [{for_each: line.tags, checks: [{excludes: TODO}]}]}]", anOrder, "FAIL|order.items[1].tags[1]:1:1: "},
@@ -127,6 +138,11 @@ var cases = []struct{ file, inputs, want string }{
 	{order + "checks: [{for_each: order.none, checks: [{FAILS}]}]", anOrder, "NOT_APPLICABLE"},
 	{order + "checks: [{for_each: order.note, checks: [{PASSES}]}]", anOrder, "ERROR"},
 	{"checks: [{json: true, checks: [{for_each: value, checks: [{expr: item > 0}]}]}]", `{"text": "[1, 0]"}`, "FAIL|value[1]: "},
+
+	{shadowed + "checks: [{for_each: list, checks: [{excludes: TODO, in: name}]}]", aShadow, "ERROR"},
+	{shadowed + "checks: [{for_each: list, checks: [{excludes: TODO, in: item.name}]}]", aShadow, "FAIL|list[0].name"},
+	{shadowed + "checks: [{for_each: list, checks: [{excludes: TODO, in: /name}]}]", aShadow, "PASS"},
+	{shadowed + "checks: [{for_each: list, checks: [{uses: openverify.text, with: {text: name}}]}]", aShadow, "ERROR"},
 
 	// Any capability.
 	{action + "checks: [{uses: openverify.action_policy@1, with: {allowed_prefixes: [tmp/]}}]", `{"action": "delete", "target": "src/a"}`, "FAIL|not allowed"},
@@ -177,14 +193,8 @@ func TestTheReferenceAcceptsEveryRecord(t *testing.T) {
 	validate := exec.Command(python, "testdata/validate.py")
 	validate.Stdin = bytes.NewReader(records)
 	out, err := validate.CombinedOutput()
-	answers := strings.Split(strings.TrimSpace(string(out)), "\n")
-	if err != nil || len(answers) != len(cases) {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	for i, answer := range answers {
-		if answer != "valid" {
-			t.Errorf("%s\n%s", cases[i].file, answer)
-		}
+	if accepted := strings.Count(string(out), "valid\n"); err != nil || accepted != len(cases) {
+		t.Fatalf("%s\n%v\n%s", cases[min(accepted, len(cases)-1)].file, err, bytes.ReplaceAll(out, []byte("valid\n"), nil))
 	}
 }
 

@@ -17,6 +17,8 @@ type graph struct {
 	nodes  []*node
 	checks map[string]*check
 	taken  map[string]int // for each id, the last number that was put after it
+
+	advisory bool // all of its checks are warnings
 }
 
 // A member is a check, as the group around it sees it.
@@ -40,7 +42,7 @@ func (c *compiler) compileGraph(at *yamldoc.Node, checks []*check, s scope) *gra
 	g.link(checks)
 	members := g.emitAll(checks, s)
 	root := g.combine(g.fresh("checks"), at, object("rule", "all"), members)
-	root.options = object("unnamed", true)
+	root.options, g.advisory = object("unnamed", true), onlyWarnings(members)
 
 	// Among checks that can only pass, fail or break, the standard ALL is the same
 	// rule, and with it the reference can run the definition.
@@ -76,9 +78,17 @@ func (g *graph) evaluate(k *check, s scope, name string, config jsonvalue.Value)
 
 // judge is evaluate for a check on one value.
 func (g *graph) judge(k *check, s scope, name string, p *path, config jsonvalue.Value) member {
-	m := g.evaluate(k, s, name, config.With("in", jsonvalue.String(p.pointer())))
-	m.read(p.variable)
+	m := g.evaluate(k, s, name, config)
+	m.lookAt(p)
 	return m
+}
+
+func (n *node) lookAt(p *path) {
+	n.config = n.config.With("in", jsonvalue.String(p.pointer()))
+	if n.read(p.variable); p.rival != nil {
+		n.config = n.config.With("rival", jsonvalue.String(p.rival.pointer()))
+		n.read(p.rival.variable)
+	}
 }
 
 func (c *compiler) withMessage(k *check, config jsonvalue.Value) jsonvalue.Value {
@@ -124,7 +134,7 @@ func (g *graph) emit(k *check, s scope) member {
 	if k.parent != nil && k.Get("id") == nil {
 		m.unname()
 	}
-	m.advisory = g.isWarning(k)
+	m.advisory = g.isWarning(k) || m.advisory
 	m.weight = g.number(k.Get("weight"), "a number above 0", func(f float64) bool { return f > 0 })
 	return m
 }
@@ -183,10 +193,17 @@ func (g *graph) group(k *check, s scope) member {
 		g.fail(k.At("/score"), `a score needs a "threshold" beside it, from 0 to 1`)
 	}
 	config := object("rule", k.kind, "at_least", g.count(k.Get("at_least"), 1, len(k.members)), "threshold", g.share(k.Get("threshold")))
-	return member{node: g.combine(k.id, k.Node, g.withMessage(k, config), g.emitAll(k.members, s))}
+	members := g.emitAll(k.members, s)
+	return member{node: g.combine(k.id, k.Node, g.withMessage(k, config), members), advisory: onlyWarnings(members)}
+}
+
+// onlyWarnings reports whether a group is itself no more than a warning. Its pass
+// must then not be the one that an "any" around it needs.
+func onlyWarnings(members []member) bool {
+	return !slices.ContainsFunc(members, func(m member) bool { return !m.advisory })
 }
 
 // enclose makes one check of a node and the checks on what it gives.
 func (g *graph) enclose(k *check, members []member) member {
-	return member{node: g.combine(k.id, k.Node, g.withMessage(k, object("rule", "all")), members)}
+	return member{node: g.combine(k.id, k.Node, g.withMessage(k, object("rule", "all")), members), advisory: onlyWarnings(members)}
 }

@@ -64,6 +64,10 @@ func (c *compiler) inputSchema(n *yamldoc.Node) jsonvalue.Value {
 	}
 
 	schema := c.value(n)
+	// Without a type, {maximum: 5} would let any string through, such as a cell of a CSV file.
+	if names := jsonschema.Concerns(schema).Names(); !schema.Has("type") && len(names) == 1 {
+		schema = schema.With("type", jsonvalue.String(names[0]))
+	}
 	refusal := jsonschema.CheckKeywords(schema)
 	var compiled *jsonschema.Schema
 	if refusal == nil && c.err == nil {

@@ -2,10 +2,13 @@ package checkfile
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/openverify/openverify/internal/capability/match"
 	"github.com/openverify/openverify/internal/expression"
+	"github.com/openverify/openverify/internal/jsonschema"
 	"github.com/openverify/openverify/internal/protocol"
+	"github.com/openverify/openverify/internal/valuepath"
 	"github.com/openverify/openverify/internal/yamldoc"
 	"github.com/openverify/openverify/jsonvalue"
 )
@@ -20,15 +23,10 @@ var (
 )
 
 func (g *graph) match(k *check, s scope) member {
-	contains, excludes, matches := g.terms(k.Get("contains")), g.terms(k.Get("excludes")), g.texts(k.Get("matches"))
-	for _, pattern := range g.items(k.Get("matches")) {
-		if err := match.CheckPattern(pattern.Text); err != nil {
-			g.fail(pattern, "%v", err)
-		}
-	}
+	contains, excludes, matches := g.terms(k.Get("contains")), g.terms(k.Get("excludes")), g.patterns(k.Get("matches"))
 	options := object("ignore_case", g.flag(k.Get("ignore_case")), "whole_words", g.flag(k.Get("whole_words")))
 	p := g.subjectOf(k, s)
-	if options.Len() > 0 || k.Get("message") != nil || s.inLoop || p.keys != nil || p.part.Get("type").Text() != "string" {
+	if options.Len() > 0 || k.Get("message") != nil || s.inLoop || !p.isWhole() || p.part.Get("type").Text() != "string" {
 		return g.judge(k, s, "match", p, options.With("contains", contains).With("excludes", excludes).With("matches", matches))
 	}
 	n := g.call(k.id, protocol.Evaluate, standardText, k, s)
@@ -37,8 +35,30 @@ func (g *graph) match(k *check, s scope) member {
 	return member{node: n, conditions: s.conditions}
 }
 
+func (c *compiler) patterns(n *yamldoc.Node) jsonvalue.Value {
+	return c.texts(n, func(item *yamldoc.Node, pattern string) {
+		if strings.Contains(pattern, "\b") {
+			c.fail(item, `between double quotes, \b is a backspace; put the pattern in single quotes`)
+		} else if err := match.CheckPattern(pattern); err != nil {
+			c.fail(item, "%v", err)
+		}
+	})
+}
+
 func (g *graph) schema(k *check, s scope) member {
-	return g.judgeOrAll(k, s, "schema", object("schema", g.readSchema(k.Get("schema"))))
+	schema := g.readSchema(k.Get("schema"))
+	if s.subject != nil || len(s.variables) == 1 {
+		p, concerns := g.subjectOf(k, s), jsonschema.Concerns(schema)
+		if declared := jsonschema.TypesOf(p.part); declared&concerns == 0 {
+			advice := ""
+			if declared.Allow(aText) {
+				advice = `; to decode it, put this check under the "checks" of "json: true", or give the input another type`
+			}
+			g.fail(k.At("/schema"), "the schema is for the type %s, and the type of %s is %s%s",
+				strings.Join(concerns.Names(), " or "), valuepath.Format(p.pointer()), p.part.Get("type"), advice)
+		}
+	}
+	return g.judgeOrAll(k, s, "schema", object("schema", schema))
 }
 
 func (g *graph) command(k *check, s scope) member {

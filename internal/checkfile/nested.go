@@ -58,7 +58,7 @@ func (g *graph) forEach(k *check, s scope) member {
 			m.read(v)
 		}
 	}
-	m.config = m.config.With("definition", body.definition(ports, always))
+	m.config, m.advisory = m.config.With("definition", body.definition(ports, always)), body.advisory
 	return m
 }
 

@@ -38,9 +38,6 @@ func (c *compiler) readSchema(n *yamldoc.Node) jsonvalue.Value {
 	if c.err != nil {
 		return anything
 	}
-	if from.document.Len() == 0 {
-		c.fail(n, "the schema is empty, so nothing would be checked")
-	}
 
 	schema, refusal := jsonschema.Bundle(from.document, func(path string) (jsonvalue.Value, error) {
 		other, err := c.loadSchema(roots.Join(cmp.Or(folder, "."), filepath.FromSlash(path)))
@@ -51,6 +48,8 @@ func (c *compiler) readSchema(n *yamldoc.Node) jsonvalue.Value {
 	}
 	if refusal != nil {
 		c.err = cmp.Or(c.err, from.blame(refusal))
+	} else if jsonschema.Concerns(schema) == 0 {
+		c.fail(n, "the schema has no constraint, so nothing would be checked")
 	}
 	return schema
 }

@@ -25,7 +25,13 @@ type path struct {
 	variable
 	keys []string
 	part jsonvalue.Value // the schema of what it leads to, as far as that is known
+
+	// rival is the other thing that the path, as written, could mean: a part of the
+	// subject that has a variable's name. Only the data can tell whether there is one.
+	rival *path
 }
+
+func (p *path) isWhole() bool { return p.keys == nil && p.rival == nil }
 
 func whole(v variable) *path { return &path{variable: v, part: v.schema} }
 
@@ -84,17 +90,20 @@ func (c *compiler) newName(k *check, s scope, fallback string) string {
 // resolve reads a path. One that does not start with a variable starts at the
 // subject, if something around it has named one.
 func (c *compiler) resolve(n *yamldoc.Node, s scope) *path {
-	if v, ok := s.find(c.text(n)); ok {
-		return whole(v)
-	}
-	keys, err := valuepath.Parse(n.Text)
-	if err != nil {
-		c.fail(n, "%q is not a path: %v", n.Text, err)
-		return whole(variable{})
+	keys := []string{c.text(n)}
+	if _, named := s.find(n.Text); !named {
+		var err error
+		if keys, err = valuepath.Parse(n.Text); err != nil {
+			c.fail(n, "%q is not a path: %v", n.Text, err)
+			return whole(variable{})
+		}
 	}
 	var p path
 	if v, ok := s.find(keys[0]); ok {
-		p, keys = *whole(v), keys[1:]
+		if p = *whole(v); s.subject != nil && jsonschema.TypesOf(s.subject.part).Allow(jsonvalue.Object()) && !strings.HasPrefix(n.Text, "/") {
+			p.rival = &path{variable: s.subject.variable, keys: slices.Concat(s.subject.keys, keys)}
+		}
+		keys = keys[1:]
 	} else if s.subject != nil {
 		p = *s.subject
 	} else {

@@ -137,6 +137,10 @@ func (c *compiler) checkKeys(k *check) {
 		case key == k.kind || slices.Contains(allowed, key):
 		case kinds[key].read != nil:
 			c.fail(e.Key, `this check already has %q; start another with "- %s:"`, k.kind, key)
+		case k.kind == "shell" && (key == "allow" || key == "deny"):
+			c.fail(e.Key, `%q goes under "shell"; indent it further`, key)
+		case k.kind == "vote" && key == "threshold":
+			c.fail(e.Key, `a vote takes "at_least", the number of checks that must pass`)
 		case key == "weight":
 			c.fail(e.Key, `"weight" is for the members of a score`)
 		case owners != nil && k.kind == "":

@@ -85,12 +85,14 @@ func (g *graph) describe(n *yamldoc.Node) provider.Capability {
 
 // bindPorts gives each port what "with" says, and guesses the required ones that are left.
 func (g *graph) bindPorts(k *check, s scope, schema jsonvalue.Value, kind string) (bindings []binding, feeders []source) {
+	subjectUsed := false
 	bind := func(port string, p *path) {
 		from := p.from
-		if p.keys != nil {
+		subjectUsed = subjectUsed || s.subject != nil && strings.HasPrefix(p.pointer()+"/", s.subject.pointer()+"/")
+		if !p.isWhole() {
 			n := g.call(g.fresh(k.id+"."+port), protocol.Derive, own("pick"), k, s)
-			n.config, n.outputs, n.options = object("in", p.pointer()), []string{"value"}, jsonvalue.Value{}
-			n.read(p.variable)
+			n.outputs, n.options = []string{"value"}, jsonvalue.Value{}
+			n.lookAt(p)
 			from = source{node: n.id, name: "value"}
 			feeders = append(feeders, from)
 		}
@@ -103,7 +105,9 @@ func (g *graph) bindPorts(k *check, s scope, schema jsonvalue.Value, kind string
 	}
 	ports := slices.DeleteFunc(keysOf(schema.Get("properties")), implied)
 	for _, e := range with.Entries {
-		port, closed := e.Key.Text, schema.Get("additionalProperties").Equal(jsonvalue.Bool(false)) && !schema.Has("patternProperties")
+		// A schema that lists its ports and is silent on others has no use for them.
+		port, others := e.Key.Text, schema.Get("additionalProperties")
+		closed := (others.IsZero() && len(ports) > 0 || others.Equal(jsonvalue.Bool(false))) && !schema.Has("patternProperties")
 		if implied(port) || closed && !slices.Contains(ports, port) {
 			g.fail(e.Key, "the capability takes no input %q%s", port, cmp.Or(suggest.Hint(port, ports), "; it takes "+strings.Join(ports, ", ")))
 		}
@@ -119,14 +123,14 @@ func (g *graph) bindPorts(k *check, s scope, schema jsonvalue.Value, kind string
 		switch v, named := s.find(port); {
 		case len(missing) == 1 && (s.subject != nil || !named && len(s.variables) == 1):
 			bind(port, g.subjectOf(k, s))
-		case named:
+		case named && s.subject == nil:
 			bind(port, whole(v))
 		default:
 			g.fail(k.At("/uses"), `the capability needs the input %q; give it under "with"`, port)
 		}
 	}
-	if k.Get("in") != nil && k.Get("with") == nil && len(missing) > 1 {
-		g.fail(k.At("/in"), `the capability takes several inputs, so "in" cannot stand for them; use "with"`)
+	if k.Get("in") != nil && !subjectUsed {
+		g.fail(k.At("/in"), `none of the capability's inputs comes from what "in" names; see to them under "with"`)
 	}
 	return bindings, feeders
 }

@@ -64,6 +64,8 @@ func (c *compiler) items(n *yamldoc.Node) []*yamldoc.Node {
 		return nil
 	case n.IsNull():
 		c.expected(n, "a text or a list of texts")
+	case n.Kind == yamldoc.Map:
+		c.fail(n, "expected a text or a list of texts, found a map; options go beside this key, and a text with a colon in quotes")
 	case n.Kind != yamldoc.List:
 		return []*yamldoc.Node{n}
 	case len(n.Items) == 0:
@@ -72,24 +74,41 @@ func (c *compiler) items(n *yamldoc.Node) []*yamldoc.Node {
 	return n.Items
 }
 
-func (c *compiler) texts(n *yamldoc.Node) jsonvalue.Value {
+// texts reads what a check looks for. YAML has several ways to make a text that
+// is not what its author saw, and what can never be found is never excluded. So
+// it refuses the likely slips, and whatever vet does.
+func (c *compiler) texts(n *yamldoc.Node, vet func(item *yamldoc.Node, text string)) jsonvalue.Value {
 	if n == nil {
 		return jsonvalue.Value{}
 	}
 	var texts []string
 	for _, item := range c.items(n) {
-		texts = append(texts, c.text(item))
+		text := c.text(item)
+		switch {
+		case item.Block:
+			text = strings.TrimRight(text, "\n")
+		case item.Folded:
+			c.fail(item, `YAML joins these lines into one text; start each item with "- " at the same depth, or use quotes`)
+		case item.Cut:
+			c.fail(item, `YAML takes what follows " #" for a comment; put the text in quotes, or a space after the #`)
+		}
+		vet(item, text)
+		texts = append(texts, text)
 	}
 	return jsonvalue.Strings(texts...)
 }
 
-// terms is texts for a key where "a, b" is most likely a list that lost its
-// brackets. Taken for one term, it would let both of them through.
 func (c *compiler) terms(n *yamldoc.Node) jsonvalue.Value {
-	if n != nil && n.Plain && strings.Contains(n.Text, ",") {
-		c.fail(n, "write [%s] for a list, or put quotes around a text that holds a comma", n.Text)
-	}
-	return c.texts(n)
+	return c.texts(n, func(item *yamldoc.Node, term string) {
+		switch {
+		case term == "":
+			c.fail(item, "the text is empty")
+		case item == n && n.Plain && strings.Contains(term, ","):
+			c.fail(n, "write [%s] for a list, or put quotes around a text that holds a comma", term)
+		case item == n && n.Block && strings.Contains(term, "\n"):
+			c.fail(n, `these lines would be one text; start each with "- " for a list, or write "- |" if they are one`)
+		}
+	})
 }
 
 // flag returns true, or the absent value for false, so that an option that is

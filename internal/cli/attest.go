@@ -94,6 +94,7 @@ Exit codes: 0 signed, 2 not signed.`,
 		},
 	}
 	command.Flags().Var(givenOnce{&keyFile}, "key", "sign with the private key in this `FILE`")
+	command.Flags().BoolVar(&s.json, "json", false, "report errors as JSON; the envelope always is")
 	command.Flags().Var(givenOnce{&output}, "output", "also save the envelope to this `FILE`")
 	s.addStoreFlag(command)
 	return command

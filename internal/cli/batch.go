@@ -5,16 +5,19 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/signal"
 	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/openverify/openverify/internal/app"
 	"github.com/openverify/openverify/internal/batch"
 	"github.com/openverify/openverify/internal/dataset"
+	"github.com/openverify/openverify/internal/history"
 )
 
 const maxJobs = 4096
@@ -85,6 +88,9 @@ func (s *session) checkBatchFlags(f *batchFlags) error {
 	if s.flags.Changed("jobs") && (f.job.Workers < 1 || f.job.Workers > maxJobs) {
 		return usagef("--jobs must be from 1 to %d", maxJobs)
 	}
+	if f.files.output == "-" {
+		return usagef("for the rows on standard output, give --format jsonl")
+	}
 	f.dataset.Map = map[string]string{}
 	for _, mapping := range f.mappings {
 		input, column, ok := strings.Cut(mapping, "=")
@@ -97,12 +103,14 @@ func (s *session) checkBatchFlags(f *batchFlags) error {
 }
 
 func (s *session) batch(f *batchFlags) error {
-	read := slices.Concat(f.data, []string{f.graph, s.providers, s.bindings, s.configFile})
+	read := slices.Concat(f.data, s.storeFiles(), []string{f.graph, s.providers, s.bindings, s.configFile})
 	if err := cmp.Or(f.files.retire(read), s.checkBatchFlags(f)); err != nil {
 		return err
 	}
 	if f.format == "jsonl" {
 		f.files.echo = s.stdout.file
+		// A reader that goes away is then an error like any other, and the files are finished.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	}
 	summary, err := s.executeBatch(f)
 	if err = errors.Join(err, f.files.finish(summary, err)); err != nil {
@@ -145,7 +153,7 @@ func (s *session) executeBatch(f *batchFlags) (*batch.Summary, error) {
 		err = s.project.PrepareBatch(&f.job, graph, f.data)
 	}
 	if err == nil {
-		err = f.files.open(graph.Definition.ID(), rows, append(graph.Embedded(), c.File, c.History.Store))
+		err = f.files.open(graph.Definition.ID(), rows, slices.Concat(graph.Embedded(), history.Files(c.History.Store), []string{c.File}))
 	}
 	if err != nil {
 		return nil, errors.Join(err, rows.Close())

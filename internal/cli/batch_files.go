@@ -7,7 +7,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/openverify/openverify/internal/batch"
 	"github.com/openverify/openverify/internal/dataset"
@@ -45,7 +49,18 @@ func (f *batchFiles) retire(read []string) error {
 	return cmp.Or(retireIfStarts(f.output, `{"row":1,"id":`), retireIfStarts(f.junitName, report.JUnitStart))
 }
 
+// refuseOverwrite also takes each name that is read for a glob.
 func (f *batchFiles) refuseOverwrite(read []string) error {
+	read = slices.Clone(read)
+	for _, name := range read {
+		pattern, _ := filepath.Abs(name)
+		for _, output := range []string{f.output, f.junitName} {
+			path, _ := filepath.Abs(output)
+			if matches, _ := doublestar.PathMatch(pattern, path); matches {
+				read = append(read, output)
+			}
+		}
+	}
 	return cmp.Or(refuseOverwrite(f.output, read), refuseOverwrite(f.junitName, read))
 }
 

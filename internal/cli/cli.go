@@ -57,6 +57,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // Main runs the program and returns its exit code.
 func Main() int {
 	s := &session{stdout: newStream(os.Stdout), stderr: newStream(os.Stderr)}
+	s.takeStoreVariable()
 	command, err := s.root().ExecuteC()
 	s.close()
 	_, misused := errors.AsType[usageError](err)
@@ -64,7 +65,7 @@ func Main() int {
 	case err == nil:
 		return s.exit
 	case misused || !s.began:
-		err = errors.Join(err, retireResults(command.Name(), os.Args[1:]))
+		err = errors.Join(err, s.retireResults(command.Name(), os.Args[1:]))
 		s.note(fmt.Sprintf("usage: %s\n%sRun '%s --help' for more.\n", command.UseLine(), s.stderr.Error(err), command.CommandPath()))
 	case s.stderr.terminal && !s.json:
 		s.note(s.stderr.Error(err))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -56,8 +55,7 @@ func (h *host) readHistory(ctx context.Context) (app.History, error) {
 
 // spareHistory refuses an output file that is part of the history, which must be open.
 func (h *host) spareHistory(output string) error {
-	store := strings.TrimPrefix(h.config.History.Store, "sqlite:")
-	if refuseOverwrite(output, []string{store, store + "-wal", store + "-shm", h.config.File}) != nil {
+	if refuseOverwrite(output, append(history.Files(h.config.History.Store), h.config.File)) != nil {
 		return fmt.Errorf("saving to %s would overwrite the history or its configuration", output)
 	}
 	return nil

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -34,6 +35,9 @@ func (f *filterFlags) add(command *cobra.Command) {
 
 // settle completes the Filter, and refuses flags that nothing could match.
 func (f *filterFlags) settle() error {
+	if name := strings.ToLower(f.DefinitionID); strings.HasSuffix(name, ".verify.yaml") || strings.HasSuffix(name, ".verify.yml") {
+		return usagef("--definition takes an id, not a file; the id of NAME.verify.yaml is NAME, unless it states another")
+	}
 	now := time.Now()
 	read := func(flag, text string, into *time.Time) (err error) {
 		if text == "" {

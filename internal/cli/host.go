@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -30,6 +31,7 @@ type hostFlags struct {
 	concurrency         int
 	storeFlag           string
 	noStore             bool
+	storeVariable       string
 }
 
 // host is what a session opens on first use, and closes as it ends.
@@ -109,7 +111,7 @@ func (f *hostFlags) apply(c *config.Config) (err error) {
 	case f.flags.Changed("concurrency"):
 		c.Run.Concurrency = float64(min(f.concurrency, math.MaxInt32))
 	}
-	if c.History.Store = cmp.Or(f.storeFlag, os.Getenv(config.StoreVariable), c.History.Store); f.noStore {
+	if c.History.Store = cmp.Or(f.storeFlag, f.storeVariable, c.History.Store); f.noStore {
 		c.History.Store = ""
 	}
 	if f.roots != nil {
@@ -139,6 +141,27 @@ func (h *host) openStore(ctx context.Context) (history.Store, error) {
 	}
 	h.store, err = history.Open(ctx, c.History.Store, history.Options{})
 	return h.store, err
+}
+
+// takeStoreVariable keeps the variable from commands and providers. It may hold a
+// password, and what they print goes into records.
+func (f *hostFlags) takeStoreVariable() {
+	f.storeVariable = os.Getenv(config.StoreVariable)
+	_ = os.Unsetenv(config.StoreVariable) // it fails only for a malformed name
+}
+
+// storeFiles returns the files of any history that the command could mean. It
+// does not rely on the arguments having parsed.
+func (h *host) storeFiles() []string {
+	files := slices.Concat(history.Files(valueIn(os.Args[1:], "--store")), history.Files(h.storeVariable))
+	c, err := config.Find()
+	if name := valueIn(os.Args[1:], "--config"); name != "" {
+		c, err = config.Load(name)
+	}
+	if err == nil {
+		files = append(files, history.Files(c.History.Store)...)
+	}
+	return files
 }
 
 // close ends the providers' processes. Whatever was stored is durable already.

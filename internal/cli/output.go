@@ -45,6 +45,9 @@ func retireRecord(name string) error {
 	if !bytes.HasPrefix(bytes.TrimSpace(file.Data), []byte("{")) || !bytes.Contains(file.Data, []byte(`"final_results"`)) {
 		return nil
 	}
+	if bytes.Contains(bytes.TrimSpace(file.Data), []byte("}\n{")) {
+		return nil // it is an export or a history, and no run's own output
+	}
 	if err := os.Truncate(name, 0); err != nil {
 		return fmt.Errorf("cannot clear the earlier record: %w", err)
 	}
@@ -80,16 +83,23 @@ func savingError(err error) error {
 
 // retireResults retires what an earlier command left in the files that are named
 // by arguments that did not parse.
-func retireResults(command string, args []string) error {
-	switch command {
-	case "run":
-		return retireRecord(valueIn(args, "--output"))
-	case "batch":
-		_, junit, _ := strings.Cut(valueIn(args, "--report"), "=")
-		files := batchFiles{output: valueIn(args, "--output"), junitName: junit}
-		return files.retire(nil)
+func (s *session) retireResults(command string, args []string) error {
+	_, junit, _ := strings.Cut(valueIn(args, "--report"), "=")
+	files := batchFiles{output: valueIn(args, "--output"), junitName: junit}
+	// Any other argument may be a file that was to be read.
+	others := slices.Clone(args)
+	if i := slices.Index(others, "--output"); i >= 0 {
+		others = slices.Delete(others, i, min(i+2, len(others)))
+	} else if i := slices.Index(others, files.output); i >= 0 {
+		others = slices.Delete(others, i, i+1)
 	}
-	return nil
+	switch {
+	case command != "run" && command != "batch", files.refuseOverwrite(slices.Concat(others, s.storeFiles())) != nil:
+		return nil
+	case command == "run":
+		return retireRecord(files.output)
+	}
+	return files.retire(nil)
 }
 
 // valueIn finds the value of a flag, which may be abbreviated.

@@ -38,7 +38,12 @@ Exit codes: 0 PASS, 1 FAIL, 2 ERROR or a refusal, 3 anything else.`,
 		Example: `  openverify run notes.verify.yaml --input text=@notes.md
   openverify run guardrail --inputs action.json
   openverify run checks.json --inputs inputs.json --output record.json`,
-		Args:              oneArgument(aGraph),
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) == 2 {
+				return usagef("expected one argument, and got 2; to check a file, write --input text=@%s", args[1])
+			}
+			return oneArgument(aGraph)(command, args)
+		},
 		ValidArgsFunction: completeGraph,
 		RunE: func(_ *cobra.Command, args []string) error {
 			f.graph = args[0]
@@ -50,9 +55,9 @@ Exit codes: 0 PASS, 1 FAIL, 2 ERROR or a refusal, 3 anything else.`,
 	f.StringVar(&f.inputs, "inputs", "", "a `FILE` with the inputs as a JSON object, or - for standard input")
 	f.StringArrayVar(&f.assignments, "input", nil, "one input, as `NAME=VALUE` or NAME=@FILE; repeatable")
 	f.BoolVar(&s.json, "json", false, "print the run's record; short for --format json")
-	addChoice(command, &f.format, "format", "what to print: text (the default at a terminal), summary (the default elsewhere) or json", "text", "summary", "json")
+	addChoice(command, &f.format, "format", "what to print: text (the default at a terminal, and for a checks file), summary (the default elsewhere) or json", "text", "summary", "json")
 	f.StringVar(&f.output, "output", "", "also save the run's record to this `FILE`")
-	f.StringVar(&f.subject, "subject", "", "a `KEY` for what the run is about (default: a digest of the inputs)")
+	f.StringVar(&f.subject, "subject", "", "a `KEY` for what the run is about (default: the path of the only input, or a digest of the inputs)")
 	f.StringVar(&f.opportunityID, "opportunity-id", "", "the `ID` that decides sampling (default: a new one)")
 	s.addRunFlags(command)
 
@@ -89,6 +94,9 @@ func (s *session) run(f *runFlags) error {
 	}
 	s.json = s.json || f.format == "json"
 	read, misuse := f.files(s.providers, s.bindings)
+	if f.output != "" {
+		read = append(read, s.storeFiles()...)
+	}
 	if err := refuseOverwrite(f.output, append(read, s.configFile)); err != nil {
 		return err
 	}
@@ -116,7 +124,10 @@ func (s *session) run(f *runFlags) error {
 	switch {
 	case s.json:
 		return s.print(record)
-	case f.format == "text", f.format == "" && s.stdout.terminal:
+	case f.format == "text":
+		if !s.stdout.terminal {
+			defer s.explain(trace)
+		}
 		return s.print([]byte(s.stdout.Run(trace, inputs.FileName)))
 	}
 	defer s.explain(trace)
@@ -144,7 +155,7 @@ func (s *session) execute(f *runFlags) (*engine.Trace, *app.Inputs, error) {
 	}
 	if f.output != "" {
 		// Any input may be the name of a file for the graph to read.
-		read := append(graph.Embedded(), c.File, c.History.Store)
+		read := append(graph.Embedded(), c.File)
 		for _, input := range inputs.Value.Members() {
 			read = append(append(read, input.Text()), capability.Texts(input)...)
 		}
@@ -161,7 +172,13 @@ func (s *session) execute(f *runFlags) (*engine.Trace, *app.Inputs, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	trace, err := app.Run(ctx, store, plan, engine.Request{Inputs: inputs.Value, OpportunityID: f.opportunityID, SubjectKey: f.subject})
+	if err := s.spareHistory(f.output); err != nil { // it may have been created just now
+		return nil, nil, err
+	}
+	if f.format == "" && !s.json && (s.stdout.terminal || graph.IsChecksFile()) {
+		f.format = "text"
+	}
+	trace, err := app.Run(ctx, store, plan, engine.Request{Inputs: inputs.Value, OpportunityID: f.opportunityID, SubjectKey: cmp.Or(f.subject, inputs.OnlyFile())})
 	return trace, inputs, inputs.Blame(err)
 }
 

@@ -59,4 +59,4 @@ func (s *session) printReport(data any, text string) error {
 }
 
 // note writes to stderr. If that fails there is nowhere left to say so.
-func (s *session) note(text string) { _, _ = s.stderr.file.WriteString(text) }
+func (s *session) note(text string) { _, _ = s.stderr.file.WriteString(withoutPasswords(text)) }

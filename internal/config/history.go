@@ -24,7 +24,7 @@ func (h *History) anchor(dir string) {
 		h.Store = filepath.Join(dir, ".openverify", "history.db")
 	case prefixed:
 		h.Store = "sqlite:" + within(dir, path)
-	case h.Store != "memory:" && !strings.Contains(h.Store, "://"):
+	case strings.Trim(h.Store, ":") != "memory" && !strings.Contains(h.Store, "://"):
 		h.Store = within(dir, h.Store)
 	}
 }

@@ -67,6 +67,8 @@ var ErrNoRows = errors.New("no rows")
 
 // Reader reads the rows of a dataset. Only Progress may be called concurrently.
 type Reader struct {
+	warnedOfRows bool // in a file that is taken as one
+
 	*mapping
 	options Options
 	data    *selection

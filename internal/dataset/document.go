@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"unicode/utf8"
 
 	"github.com/openverify/openverify/internal/dataset/scan"
@@ -35,6 +36,10 @@ func (d *document) next() (Row, error) {
 	if d.isJSON = formatOf(d.path) == formatJSON; d.isJSON {
 		d.value, d.invalid = parseJSON(d.content, 1)
 	}
+	if d.options.Format == "" && !d.isJSON && !d.warnedOfRows && looksLikeRows(d.path, d.content) {
+		d.warnedOfRows = true
+		d.notifier(d.path)("it is checked as one text, though it may hold many rows; --data-format jsonl checks each line of JSON Lines, and --data-format files silences this")
+	}
 	row.Size = len(d.content)
 	if row.Inputs, row.Err = d.gather(); row.Err == nil && d.id.explicit && !isPathColumn(d.id.column) {
 		row.ID, row.Err = d.identify(d.value, d.path)
@@ -61,6 +66,14 @@ func (d *document) load() error {
 		return scan.ErrEncoding
 	}
 	return err
+}
+
+// looksLikeRows reports whether a file is a YAML list, or JSON Lines under another name.
+func looksLikeRows(path string, content []byte) bool {
+	if extension := filepath.Ext(path); extension == ".yaml" || extension == ".yml" {
+		return bytes.HasPrefix(content, []byte("- ")) || bytes.Contains(content, []byte("\n- "))
+	}
+	return bytes.HasPrefix(content, []byte("{")) && (bytes.Contains(content, []byte("}\n{")) || bytes.Contains(content, []byte("}\r\n{")))
 }
 
 func isPathColumn(name string) bool { return sameName(name, "path") || sameName(name, "file") }

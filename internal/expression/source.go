@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -71,6 +72,8 @@ func syntaxError(source string, issue *common.Error) *Error {
 	before, rest := string([]rune(source)[:offset]), string([]rune(source)[offset:])
 	message := strings.TrimPrefix(issue.Message, "Syntax error: ")
 	switch word := rest[:len(rest)-len(strings.TrimLeftFunc(rest, unicode.IsLetter))]; {
+	case message == "unexpected character" && rest != "" && rest[0] >= utf8.RuneSelf:
+		message = fmt.Sprintf("unexpected character %#U; outside a string, an expression is written in ASCII", []rune(rest)[0])
 	case strings.TrimSpace(rest) == "":
 		message = "the expression ends too soon"
 	case strings.EqualFold(word, "and"):

@@ -103,7 +103,7 @@ func benchmarkStore(b *testing.B, location string, named bool, size int) {
 		inputs, subjects = append(inputs, f.inputs(n)), append(subjects, f.subject(n))
 	}
 	measure(b, "judged", len(inputs), func() { must(s.Judged(ctx, f.samples[0].PlanDigest, inputs)) })
-	measure(b, "last checked", len(subjects), func() { must(s.LastChecked(ctx, "text", subjects)) })
+	measure(b, "last checked", len(subjects), func() { must(s.LastChecked(ctx, "text", "", subjects)) })
 	measure(b, "append", 1000, func() { add(b, s, f.next()) })
 	ok(b, s.Close())
 	measure(b, "open append close", 1, func() {

@@ -90,7 +90,7 @@ func testAwkwardText(t *testing.T, s Store) {
 		holds(t, s, e)
 		equal(t, runIDs(t, s, Filter{DefinitionID: text}), text)
 		equal(t, runIDs(t, s, Filter{SubjectKey: text}), text)
-		equal(t, must(s.LastChecked(t.Context(), text, []string{text})), []time.Time{at(i)})
+		equal(t, must(s.LastChecked(t.Context(), text, "plan-"+text, []string{text})), []time.Time{at(i)})
 		equal(t, must(s.Judged(t.Context(), e.PlanDigest, [][32]byte{e.InputsDigest})), []Run{e.Run})
 	}
 }
@@ -208,9 +208,10 @@ func testLatestVerdicts(t *testing.T, s Store) {
 			[]Run{{}, latest.Run, {}, tied.Run, latest.Run})
 		equal(t, must(s.Judged(t.Context(), "plan-z", [][32]byte{latest.InputsDigest})), []Run{{}})
 		equal(t, must(s.Judged(t.Context(), "plan-x", nil)), []Run{})
-		equal(t, must(s.LastChecked(t.Context(), "x", []string{"two", "one", "three", "one"})), []time.Time{{}, at(2), {}, at(2)})
-		equal(t, must(s.LastChecked(t.Context(), "y", []string{"one"})), []time.Time{at(5)})
-		equal(t, must(s.LastChecked(t.Context(), "", []string{"one"})), []time.Time{{}})
+		equal(t, must(s.LastChecked(t.Context(), "x", "plan-x", []string{"two", "one", "three", "one"})), []time.Time{{}, at(2), {}, at(2)})
+		equal(t, must(s.LastChecked(t.Context(), "y", "plan-y", []string{"one"})), []time.Time{at(5)})
+		equal(t, must(s.LastChecked(t.Context(), "y", "another plan", []string{"one"})), []time.Time{{}})
+		equal(t, must(s.LastChecked(t.Context(), "", "plan-", []string{"one"})), []time.Time{{}})
 	}
 }
 

@@ -241,7 +241,7 @@ func (db *database) Judged(ctx context.Context, planDigest string, inputs [][32]
 	return found.judged(planDigest, inputs), nil
 }
 
-func (db *database) LastChecked(ctx context.Context, definitionID string, subjectKeys []string) ([]time.Time, error) {
+func (db *database) LastChecked(ctx context.Context, definitionID, planDigest string, subjectKeys []string) ([]time.Time, error) {
 	db.searched.Store(true)
 	s := db.read(ctx)
 	series, err := s.series(Filter{DefinitionID: definitionID, Statuses: verdicts})
@@ -257,7 +257,7 @@ func (db *database) LastChecked(ctx context.Context, definitionID string, subjec
 	if err != nil {
 		return nil, db.report(err)
 	}
-	return found.lastChecked(definitionID, subjectKeys), nil
+	return found.lastChecked(definitionID, planDigest, subjectKeys), nil
 }
 
 func (db *database) Artifact(ctx context.Context, digest string) ([]byte, error) {

@@ -130,8 +130,9 @@ type Store interface {
 	Judged(ctx context.Context, planDigest string, inputs [][32]byte) ([]Run, error)
 
 	// LastChecked returns, for each subject, when the latest run of the definition
-	// that gave it PASS or FAIL started, or the zero time.
-	LastChecked(ctx context.Context, definitionID string, subjectKeys []string) ([]time.Time, error)
+	// that gave it PASS or FAIL started. It is the zero time if there is none, or
+	// if that run had another plan, and so made other checks.
+	LastChecked(ctx context.Context, definitionID, planDigest string, subjectKeys []string) ([]time.Time, error)
 
 	// Batch returns a batch, by its id or a prefix that only it has.
 	Batch(ctx context.Context, id string) (Batch, error)

@@ -85,10 +85,10 @@ func (x *index[T]) judged(planDigest string, inputs [][32]byte) []Run {
 	return runs
 }
 
-func (x *index[T]) lastChecked(definitionID string, subjectKeys []string) []time.Time {
+func (x *index[T]) lastChecked(definitionID, planDigest string, subjectKeys []string) []time.Time {
 	times := make([]time.Time, len(subjectKeys))
 	for i, key := range subjectKeys {
-		if r := x.bySubject[definitionSubject{definitionID, key}]; r != nil {
+		if r := x.bySubject[definitionSubject{definitionID, key}]; r != nil && r.PlanDigest == planDigest {
 			times[i] = r.StartedAt
 		}
 	}

@@ -303,8 +303,8 @@ func (l *lines) Judged(ctx context.Context, planDigest string, inputs [][32]byte
 	return runs, err
 }
 
-func (l *lines) LastChecked(ctx context.Context, definitionID string, subjectKeys []string) (times []time.Time, err error) {
-	err = l.query(ctx, func(*os.File) error { times = l.runs.lastChecked(definitionID, subjectKeys); return nil })
+func (l *lines) LastChecked(ctx context.Context, definitionID, planDigest string, subjectKeys []string) (times []time.Time, err error) {
+	err = l.query(ctx, func(*os.File) error { times = l.runs.lastChecked(definitionID, planDigest, subjectKeys); return nil })
 	return times, err
 }
 

@@ -124,10 +124,10 @@ func (m *memory) Judged(_ context.Context, planDigest string, inputs [][32]byte)
 	return m.runs.judged(planDigest, inputs), nil
 }
 
-func (m *memory) LastChecked(_ context.Context, definitionID string, subjectKeys []string) ([]time.Time, error) {
+func (m *memory) LastChecked(_ context.Context, definitionID, planDigest string, subjectKeys []string) ([]time.Time, error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return m.runs.lastChecked(definitionID, subjectKeys), nil
+	return m.runs.lastChecked(definitionID, planDigest, subjectKeys), nil
 }
 
 func (b *heldBatch) clone() Batch {

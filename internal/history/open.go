@@ -30,7 +30,7 @@ var errReadOnly = errors.New("the history was opened only for reading")
 // Open opens the store at a location, which is one of these:
 //
 //	postgres://… or postgresql://…    PostgreSQL
-//	memory:                           a new, empty store in memory
+//	memory                            a new, empty store in memory
 //	PATH.jsonl or PATH.ndjson         a JSON Lines file
 //	any other PATH, or sqlite:PATH    SQLite
 //
@@ -48,12 +48,12 @@ func Open(ctx context.Context, location string, o Options) (Store, error) {
 func open(ctx context.Context, location string, o Options) (Store, error) {
 	path, isSQLite := strings.CutPrefix(location, "sqlite:")
 	switch {
-	case location == "memory:":
+	case InMemory(location):
 		return newMemory(o), nil
 	case strings.HasPrefix(location, "postgres://"), strings.HasPrefix(location, "postgresql://"):
 		return openPostgres(ctx, location, o)
 	case path == "", resemblesAddress(location):
-		return nil, errors.New("unknown kind of store; give the path of a file, postgres://USER@HOST/DATABASE or memory: as its location")
+		return nil, errors.New("unknown kind of store; give the path of a file, postgres://USER@HOST/DATABASE or memory as its location")
 	}
 	path, err := filepath.Abs(path) // the process may change its folder later
 	if err != nil {
@@ -66,6 +66,26 @@ func open(ctx context.Context, location string, o Options) (Store, error) {
 		return openLines(ctx, location, path, o)
 	}
 	return openSQLite(ctx, location, path, o)
+}
+
+// InMemory reports whether a location is that of a store in memory.
+func InMemory(location string) bool {
+	return location == "memory" || location == "memory:" || location == ":memory:"
+}
+
+// Files returns the files that a store at a location would be in.
+func Files(location string) []string {
+	if location == "" || InMemory(location) || resemblesAddress(location) {
+		return nil
+	}
+	path := strings.TrimPrefix(location, "sqlite:")
+	return []string{path, path + "-wal", path + "-shm"}
+}
+
+// KeepsBatches reports whether a store keeps batches, as well as their runs.
+func KeepsBatches(s Store) bool {
+	_, isLines := s.(*lines)
+	return !isLines
 }
 
 // located says which store an error came from.

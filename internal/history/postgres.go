@@ -168,6 +168,8 @@ func (d *postgresDialect) explain(err error) error {
 		return errors.New("cannot connect to PostgreSQL: " + cause)
 	case errors.Is(err, context.DeadlineExceeded):
 		return context.DeadlineExceeded
+	case fromServer && server.Code == "3F000":
+		return errors.New("no schema of the search path exists; create it first, with CREATE SCHEMA")
 	case fromServer && server.Code == "55P03":
 		return lockedError(d.lockTimeout)
 	case fromServer && strings.HasPrefix(server.Code, "XX00") && server.Code != "XX000":

@@ -107,7 +107,7 @@ func checkCosts(t *testing.T, s Store, reads func(call func()) int) {
 		"show":           func() { holds(t, s, w.Runs[4321]) },
 		"show by prefix": func() { _, _, _ = s.Run(ctx, "run-4") },
 		"judged":         func() { must(s.Judged(ctx, "plan-text", [][32]byte{w.Runs[0].InputsDigest, {}})) },
-		"last checked":   func() { must(s.LastChecked(ctx, "text", []string{"s0", "none"})) },
+		"last checked":   func() { must(s.LastChecked(ctx, "text", "", []string{"s0", "none"})) },
 	}
 	for _, c := range slices.Concat(listings("s0"), listings("s7"), []listing{
 		{"rare definition", Filter{Limit: 20, DefinitionID: "rare"}},

@@ -5,6 +5,7 @@ package ledger
 import (
 	"context"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -25,6 +26,22 @@ func Entry(t *engine.Trace, inputsDigest [32]byte, checks *Checks, record []byte
 		SubjectKey: t.SubjectKey(), InputsDigest: inputsDigest, Status: string(t.Status()),
 		StartedAt: t.Started(), Elapsed: t.Elapsed(), Outcomes: checks.brief,
 	}}
+}
+
+// lastChance is how long a write may go on after an interrupt.
+const lastChance = 10 * time.Second
+
+// Append stores a write even after an interrupt, since its runs have been paid
+// for, though it does not then wait for ever on a server that has frozen.
+func Append(ctx context.Context, store history.Store, w history.Write) error {
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastChance, cancel) })()
+	_, err := store.Append(lingering, w)
+	if errors.Is(err, context.Canceled) {
+		return fmt.Errorf("the history did not answer within %s of the interrupt, so the last runs may not be stored", lastChance)
+	}
+	return err
 }
 
 // Recall returns a stored run, by its id or a prefix of it, and its record.
@@ -55,14 +72,20 @@ func AsksHistory(d *protocol.Definition) bool {
 	return slices.ContainsFunc(d.RunInputs, func(in protocol.Input) bool { return in.Name == sample.Input })
 }
 
+// IsStale reports whether a verdict from then is older than the definition's max_staleness.
+func IsStale(d *protocol.Definition, then time.Time) bool {
+	limit, ok := d.Value.At("/execution_policy/admission/config/max_staleness").Float()
+	return ok && time.Since(then).Seconds() >= limit
+}
+
 // TellHistory adds to each request of such a definition when its subject was
 // last checked. Each must have its SubjectKey and its OpportunityID.
-func TellHistory(ctx context.Context, store history.Store, d *protocol.Definition, requests []engine.Request) error {
+func TellHistory(ctx context.Context, store history.Store, plan *engine.Plan, requests []engine.Request) error {
 	keys := make([]string, len(requests))
 	for i, r := range requests {
 		keys[i] = r.SubjectKey
 	}
-	lastChecked, err := store.LastChecked(ctx, d.ID(), keys)
+	lastChecked, err := store.LastChecked(ctx, plan.Definition().ID(), plan.Digest(), keys)
 	if err != nil {
 		return err
 	}

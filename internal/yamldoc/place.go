@@ -2,11 +2,36 @@ package yamldoc
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
-	"unicode"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/openverify/openverify/jsonvalue"
 )
+
+// A source finds places in a document. It is quick when they come in order.
+type source struct {
+	lines                [][]byte
+	line, column, offset int // the last place
+}
+
+func newSource(data []byte) *source { return &source{lines: slices.Collect(bytes.Lines(data))} }
+
+// from returns a line from a column on.
+func (s *source) from(line, column int) []byte {
+	if line < 1 || line > len(s.lines) {
+		return nil
+	}
+	if line != s.line || column < s.column {
+		s.line, s.column, s.offset = line, 1, 0
+	}
+	for text := s.lines[line-1]; s.column < column; s.column++ {
+		_, size := utf8.DecodeRune(text[s.offset:])
+		s.offset += size
+	}
+	return s.lines[line-1][s.offset:]
+}
 
 // At returns the part that a JSON Pointer leads to, or the last one on the way
 // that exists. For a member of a map it returns the key.
@@ -38,7 +63,7 @@ func (n *Node) At(pointer string) *Node {
 func (n *Node) Within(source []byte, offset int) *Node {
 	var visible []rune
 	for i, r := range []rune(n.Text) {
-		if !unicode.IsSpace(r) {
+		if !strings.ContainsRune(" \t\r\n", r) {
 			if visible = append(visible, r); i >= offset {
 				break
 			}
@@ -46,7 +71,7 @@ func (n *Node) Within(source []byte, offset int) *Node {
 	}
 	line := 0
 	for text := range bytes.Lines(source) {
-		if line++; line < n.Line || line == n.Line && n.block {
+		if line++; line < n.Line || line == n.Line && n.Block {
 			continue
 		}
 		for i, r := range []rune(string(text)) {

@@ -43,7 +43,10 @@ type Node struct {
 	Items   []*Node
 	Entries []Entry
 
-	block bool // the scalar's text starts on the next line
+	// How a scalar was written, where that can surprise its author.
+	Block  bool // after | or >, so its text starts on the next line
+	Folded bool // plain, and over several lines
+	Cut    bool // plain, and ended by a comment that looks like more of it, as in "fixes #12"
 }
 
 // Entry is one key of a map, with its value.
@@ -88,7 +91,7 @@ func Parse(data []byte) (*Node, *Error) {
 		if len(document.Content) == 0 {
 			continue
 		}
-		n, err := new(expander).expand(document.Content[0])
+		n, err := (&expander{source: newSource(data)}).expand(document.Content[0])
 		switch {
 		case err != nil:
 			return nil, err
@@ -114,12 +117,13 @@ func syntaxError(err error) *Error {
 		message += "; indent with spaces"
 	case strings.Contains(message, "did not find expected"), strings.Contains(message, "not allowed"), strings.Contains(message, "anchor"),
 		strings.Contains(message, "cannot start"):
-		message += "; check the indentation, and put in single quotes any text that starts with punctuation or holds a colon"
+		message += "; check the indentation, which takes spaces, and put in single quotes any text that starts with punctuation or holds a colon"
 	}
 	return &Error{max(load.Mark.Line, 1), max(load.Mark.Column, 1), message}
 }
 
 type expander struct {
+	source       *source
 	open         []*yaml.Node // from the root down to the node at hand
 	nodes, bytes int
 }
@@ -139,8 +143,8 @@ func (x *expander) expand(from *yaml.Node) (n *Node, err *Error) {
 	case from.Style&yaml.TaggedStyle != 0 && from.Tag != "!!str":
 		return nil, n.Errorf("YAML reads %q as a tag; put a text that starts with ! in single quotes", from.Tag)
 	case from.Kind == yaml.ScalarNode:
-		n.Text, n.Plain, n.block = from.Value, from.Style == 0, from.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0
-		return n, nil
+		n.Text, n.Plain, n.Block = from.Value, from.Style == 0, from.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0
+		return n, x.inspect(n)
 	}
 
 	x.open = append(x.open, from)
@@ -157,6 +161,26 @@ func (x *expander) expand(from *yaml.Node) (n *Node, err *Error) {
 	}
 	n.Kind = Map
 	return n, n.fill(parts)
+}
+
+// inspect looks at how a scalar stands in the source.
+func (x *expander) inspect(n *Node) *Error {
+	written := x.source.from(n.Line, n.Column)
+	if bytes.HasPrefix(written, []byte("&")) {
+		_, written, _ = bytes.Cut(written, []byte(" "))
+		written = bytes.TrimLeft(written, " ")
+	}
+	if bytes.HasPrefix(written, []byte("! ")) {
+		return n.Errorf("YAML takes this ! for a tag, and would drop it; put the whole text in single quotes")
+	}
+	if !n.Plain {
+		return nil
+	}
+	rest, whole := bytes.CutPrefix(written, []byte(n.Text))
+	comment, cut := bytes.CutPrefix(rest, []byte(" #"))
+	n.Folded = !whole && len(bytes.TrimSpace(written)) > 0
+	n.Cut = whole && cut && len(comment) > 0 && !bytes.ContainsAny(comment[:1], " #\r\n")
+	return nil
 }
 
 // fill takes keys and values in turn. A map's own keys win over merged ones,

@@ -27,7 +27,7 @@ func Provider(compile func(*protocol.Definition) (*engine.Plan, error)) provider
 	return capability.Own{
 		Name: "for_each", Kind: vcp.Evaluate,
 		Config: []capability.Field{
-			capability.InField, capability.MessageField,
+			capability.InField, capability.RivalField, capability.MessageField,
 			{Name: "as", Schema: capability.String}, {Name: "definition", Schema: capability.Object},
 		},
 		Prepare: func(config jsonvalue.Value) (op provider.Operation, err error) {

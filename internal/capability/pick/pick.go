@@ -13,7 +13,7 @@ import (
 func Provider() provider.Provider {
 	return capability.Own{
 		Name: "pick", Kind: vcp.Derive, Prepare: prepare,
-		Config:  []capability.Field{capability.InField},
+		Config:  []capability.Field{capability.InField, capability.RivalField},
 		Outputs: []capability.Field{{Name: "value", Schema: capability.Any}},
 	}.Provider()
 }

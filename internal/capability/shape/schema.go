@@ -15,9 +15,13 @@ func prepareSchema(config jsonvalue.Value) (capability.Judge, error) {
 	if refusal != nil {
 		return capability.Judge{}, fmt.Errorf("the schema is refused: %w", refusal)
 	}
+	concerns := jsonschema.Concerns(schema.Document())
 	return capability.Judge{Inline: schema.Interruptible(), Call: func(ctx context.Context, value jsonvalue.Value, r *capability.Report) error {
 		err := schema.ValidateContext(ctx, value)
 		mismatch, ok := errors.AsType[*jsonschema.Mismatch](err)
+		if err == nil && !concerns.Allow(value) {
+			r.Doubt(capability.Finding{Code: "schema_silent", Message: fmt.Sprintf(`the schema says nothing about a value of the type %s; give it a "type"`, value.Kind())})
+		}
 		if !ok {
 			return err
 		}

@@ -17,7 +17,7 @@ func Providers() []provider.Provider {
 		}.Provider(),
 		capability.Own{
 			Name: "json", Kind: vcp.Evaluate, Prepare: prepareJSON,
-			Config:  []capability.Field{capability.InField, capability.MessageField, {Name: "code_fence", Schema: `{"type":"boolean"}`, Optional: true}},
+			Config:  []capability.Field{capability.InField, capability.RivalField, capability.MessageField, {Name: "code_fence", Schema: `{"type":"boolean"}`, Optional: true}},
 			Outputs: []capability.Field{{Name: "value", Schema: capability.Any}},
 		}.Provider(),
 	}

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -50,8 +51,12 @@ func (c Command) decide(ctx context.Context, name string, value jsonvalue.Value,
 	case c.FailOn == nil && result.ExitCode != 1, c.FailOn != nil && !slices.Contains(c.FailOn, result.ExitCode):
 		return result.Failure(fmt.Sprintf("the command %q", name))
 	}
+	message := fmt.Sprintf("the command %q exited with code %d", name, result.ExitCode)
+	if said := cmp.Or(lastLine(result.Stderr), lastLine(result.Stdout)); said != "" {
+		message += fmt.Sprintf(": %.200s", said)
+	}
 	r.Fail(capability.Finding{
-		Code: "command_failed", Message: fmt.Sprintf("the command %q exited with code %d", name, result.ExitCode),
+		Code: "command_failed", Message: message,
 		Data: []jsonvalue.Member{
 			jsonvalue.Pair("exit_code", jsonvalue.Int(int64(result.ExitCode))),
 			jsonvalue.Pair("stderr", tail(result.Stderr)),
@@ -59,6 +64,11 @@ func (c Command) decide(ctx context.Context, name string, value jsonvalue.Value,
 		},
 	})
 	return nil
+}
+
+func lastLine(printed []byte) string {
+	text := strings.TrimSpace(tail(printed).Text())
+	return text[strings.LastIndexByte(text, '\n')+1:]
 }
 
 func tail(printed []byte) jsonvalue.Value {

@@ -1,12 +1,9 @@
-"""Prints what the reference's validator says of each run record on stdin."""
+"""Prints "valid" for each run record on stdin, until the reference's validator refuses one."""
 
 import sys
 
 import openverify
 
 for line in sys.stdin:
-    try:
-        openverify.parse_run_record(line)
-        print("valid")
-    except Exception as error:
-        print(repr(error))
+    openverify.parse_run_record(line)
+    print("valid", flush=True)

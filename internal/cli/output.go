@@ -93,9 +93,9 @@ func (s *session) retireResults(command string, args []string) error {
 	} else if i := slices.Index(others, files.output); i >= 0 {
 		others = slices.Delete(others, i, i+1)
 	}
-	switch {
-	case command != "run" && command != "batch", files.refuseOverwrite(slices.Concat(others, s.storeFiles())) != nil:
-		return nil
+	switch isRead := files.refuseOverwrite(slices.Concat(others, s.storeFiles())) != nil; {
+	case command != "run" && command != "batch", isRead:
+		return nil //nolint:nilerr // The mistake in the arguments is what gets reported.
 	case command == "run":
 		return retireRecord(files.output)
 	}

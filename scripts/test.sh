@@ -6,17 +6,17 @@ set -uo pipefail
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 
-go test -v -timeout 30m "$@" 2>&1 | tee "$log" | grep -E '^(ok|FAIL)[[:space:]]'
+go test -v -timeout 30m "$@" 2>&1 | tee "$log" | grep -a -E '^(ok|FAIL)[[:space:]]'
 status=${PIPESTATUS[0]}
 if ((status != 0)); then
-  grep -vE '^ *(=== (RUN|PAUSE|CONT)|--- PASS|PASS$|ok |\? )' "$log"
+  grep -a -vE '^ *(=== (RUN|PAUSE|CONT)|--- PASS|PASS$|ok |\? )' "$log"
 fi
 
-count() { grep -cE "^ *--- $1: " "$log"; }
+count() { grep -a -cE "^ *--- $1: " "$log"; }
 skipped=$(count SKIP)
 if ((skipped > 0)); then
   echo "Skipped:"
-  grep -B1 -E '^ *--- SKIP: ' "$log" | grep -v '^--$'
+  grep -a -B1 -E '^ *--- SKIP: ' "$log" | grep -a -v '^--$'
   [[ ${CI:-} == true ]] && status=1
 fi
 echo "$(count PASS) passed, $(count FAIL) failed, $skipped skipped"

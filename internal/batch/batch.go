@@ -77,7 +77,7 @@ type Result struct {
 const (
 	quickChunk   = 64
 	bytesInWork  = 2 << 20 // of raw rows, though one row may be larger
-	chunksAhead  = 4       // for each worker
+	chunksAhead  = 2       // for each worker
 	singlesAhead = 32      // enough that one slow row does not idle the others
 )
 

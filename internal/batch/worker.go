@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/openverify/openverify/internal/artifact"
@@ -21,6 +22,7 @@ type worker struct {
 	checks      ledger.Cache
 	artifacts   artifact.Sink
 	asksHistory bool
+	largest     int // of its recent records
 }
 
 func (r *runner) work(ctx context.Context, chunks <-chan *chunk) {
@@ -181,7 +183,9 @@ func (w *worker) settle(t *task, trace *engine.Trace, c *chunk) {
 		return
 	}
 	if c.records == nil {
+		// Grown a record at a time, it would leave several times its size as garbage.
 		c.records = recordBuffers.Get().(*[]byte)
+		*c.records = slices.Grow(*c.records, min(len(c.tasks)*w.largest, maxPooledBytes))
 	}
 	start, artifacts := len(*c.records), w.artifacts.Take()
 	records, err := trace.AppendRecord(*c.records)
@@ -189,5 +193,6 @@ func (w *worker) settle(t *task, trace *engine.Trace, c *chunk) {
 		t.refuse(err) // what cannot be stored is not reported as a verdict
 		return
 	}
+	w.largest = max(w.largest-w.largest/64, len(records)-start)
 	*c.records, t.entry = records, ledger.Entry(trace, t.digest, t.Checks, records[start:], artifacts)
 }

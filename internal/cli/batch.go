@@ -165,10 +165,11 @@ func (s *session) executeBatch(f *batchFlags) (*batch.Summary, error) {
 		return f.files.add(results)
 	}
 
-	// A batch keeps little and allocates much, so the collector would run hundreds
+	// Without records, a batch keeps so little that the collector would run hundreds
 	// of times a second. This is never touched, and so takes no real memory.
-	ballast := make([]byte, 16<<20)
-	defer runtime.KeepAlive(ballast)
+	if f.job.Store == nil {
+		defer runtime.KeepAlive(make([]byte, 16<<20))
+	}
 	return batch.Run(ctx, &f.job)
 }
 

@@ -48,7 +48,7 @@ var refusals = [][2]string{
 	{`^duration("1d") > duration("1h")`, `"1d" is not a duration such as "90s" or "1h30m"`},
 	{`timestamp(text) > ^timestamp("2026-01-02")`, `"2026-01-02" is not a timestamp such as "2026-01-02T15:04:05Z"`},
 	{`timestamp(text).getHours(^"Local") > 1`, `the time zone "Local" would depend on the machine; use "UTC" or an offset such as "+02:00"`},
-	{"^\xff", `unexpected character`},
+	{"^\xff", "unexpected character U+FFFD '\uFFFD'; outside a string, an expression is written in ASCII"},
 	{`amount >^`, `the expression ends too soon`},
 	{`amount ^= 5`, `write == to compare`},
 	{`tags.all(t ^=> t)`, `name the item first, as in items.all(i, i > 0)`},

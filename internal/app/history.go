@@ -142,12 +142,7 @@ func allowsRow(f *history.Filter, row *history.Row) bool {
 	return (len(f.Statuses) == 0 || slices.Contains(f.Statuses, row.Status)) && (f.SubjectKey == "" || f.SubjectKey == subjectOf(row))
 }
 
-func subjectOf(row *history.Row) string {
-	if row.ID == "" {
-		return ledger.SubjectKey(row.InputsDigest)
-	}
-	return row.ID
-}
+func subjectOf(row *history.Row) string { return ledger.SubjectKey(row.ID, row.InputsDigest) }
 
 // StatusNames returns every status.
 func StatusNames() (names []string) {

@@ -9,6 +9,7 @@ import (
 	"github.com/openverify/openverify/internal/engine"
 	"github.com/openverify/openverify/internal/history"
 	"github.com/openverify/openverify/internal/ledger"
+	"github.com/openverify/openverify/internal/protocol"
 )
 
 // Run runs a plan once and, if store is not nil, returns only when the run has
@@ -17,7 +18,7 @@ func Run(ctx context.Context, store history.Store, plan *engine.Plan, request en
 	if store == nil || !ledger.AsksHistory(plan.Definition()) {
 		return runAsGiven(ctx, store, plan, request)
 	}
-	request.SubjectKey = cmp.Or(request.SubjectKey, ledger.SubjectKey(history.DigestInputs(request.Inputs)))
+	request.SubjectKey = ledger.SubjectKey(request.SubjectKey, protocol.DigestInputs(request.Inputs))
 	request.OpportunityID = cmp.Or(request.OpportunityID, engine.NewID(time.Now()))
 	requests := []engine.Request{request}
 	if err := ledger.TellHistory(ctx, store, plan, requests); err != nil {
@@ -40,7 +41,7 @@ func runAsGiven(ctx context.Context, store history.Store, plan *engine.Plan, req
 	if err != nil {
 		return nil, err
 	}
-	entry := ledger.Entry(trace, history.DigestInputs(request.Inputs), ledger.ChecksOf(trace), record, artifacts.Take())
+	entry := ledger.Entry(trace, protocol.DigestInputs(request.Inputs), ledger.ChecksOf(trace), record, artifacts.Take())
 	if err := ledger.Append(ctx, store, history.Write{Runs: []history.Entry{entry}}); err != nil {
 		return nil, err
 	}

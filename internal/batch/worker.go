@@ -12,6 +12,7 @@ import (
 	"github.com/openverify/openverify/internal/engine"
 	"github.com/openverify/openverify/internal/history"
 	"github.com/openverify/openverify/internal/ledger"
+	"github.com/openverify/openverify/internal/protocol"
 	"github.com/openverify/openverify/vcp"
 )
 
@@ -47,10 +48,7 @@ func (w *worker) runChunk(ctx context.Context, c *chunk) error {
 	requests := make([]engine.Request, len(pending))
 	for i, t := range pending {
 		// The same subject is the same opportunity, so a resume samples the same rows.
-		key := t.ID
-		if key == "" {
-			key = ledger.SubjectKey(t.digest)
-		}
+		key := ledger.SubjectKey(t.ID, t.digest)
 		requests[i] = engine.Request{Inputs: t.row.Inputs, SubjectKey: key, OpportunityID: key, Supersedes: t.supersedes}
 	}
 	if w.asksHistory {
@@ -150,7 +148,7 @@ func (t *task) fillDigest() {
 	case t.row.Err != nil:
 		t.digest = sha256.Sum256([]byte(t.row.Err.Error()))
 	default:
-		t.digest = history.DigestInputs(t.row.Inputs)
+		t.digest = protocol.DigestInputs(t.row.Inputs)
 	}
 }
 

@@ -56,8 +56,8 @@ func recordable(response provider.Response) (seen protocol.Observation, err erro
 	if kind := response.Outputs.Kind(); kind != jsonvalue.KindObject {
 		return seen, fmt.Errorf("the outputs must be an object, and are %s", kind)
 	}
-	if response.Outputs.Depth() > maxDepth+1 {
-		return seen, fmt.Errorf("an output is nested deeper than the limit of %d levels", maxDepth)
+	if response.Outputs.Depth() > protocol.MaxRunDepth+1 {
+		return seen, fmt.Errorf("an output is nested deeper than the limit of %d levels", protocol.MaxRunDepth)
 	}
 	seen.Outputs = response.Outputs
 	return seen, nil

@@ -17,7 +17,7 @@ func Recall(record jsonvalue.Value) (*Trace, error) {
 	}
 	var extension jsonvalue.Value
 	for _, e := range record.Get("extensions").Items() {
-		if e.Get("namespace").Text() == extensionNamespace && e.Get("version").Text() == extensionVersion {
+		if e.Get("namespace").Text() == protocol.RunNamespace && e.Get("version").Text() == protocol.RunVersion {
 			extension = e.Get("data")
 		}
 	}

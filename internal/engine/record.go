@@ -9,12 +9,6 @@ import (
 	"github.com/openverify/openverify/vcp"
 )
 
-// The one extension that we add to a record.
-const (
-	extensionNamespace = "urn:openverify:openverify:run"
-	extensionVersion   = "1"
-)
-
 // AppendRecord appends the run's RunRecord in canonical form: the bytes that
 // vcp.Serialize would give, but written directly. It fails only if the record
 // would be too large for a validator to read.
@@ -81,7 +75,7 @@ func (w *writer) extension() {
 	if w.request.Supersedes != "" {
 		w.text(`,"supersedes":`).string(w.request.Supersedes)
 	}
-	w.text(`},"namespace":"` + extensionNamespace + `","required":false,"version":"` + extensionVersion + `"}`)
+	w.text(`},"namespace":"` + protocol.RunNamespace + `","required":false,"version":"` + protocol.RunVersion + `"}`)
 }
 
 func (w *writer) node(place int) {

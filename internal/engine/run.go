@@ -13,11 +13,6 @@ import (
 	"github.com/openverify/openverify/vcp"
 )
 
-// maxDepth limits the nesting of what a run is given and what its calls return.
-// It is below the wire's limit because a record wraps those values in a few more
-// levels, and the reference's validator counts some of them.
-const maxDepth = 240
-
 // Request is what one run is given. Only Inputs is required.
 type Request struct {
 	Inputs        jsonvalue.Value
@@ -33,8 +28,8 @@ type Request struct {
 // custom policy was being asked.
 func (p *Plan) Run(ctx context.Context, request Request) (*Trace, error) {
 	for name, input := range request.Inputs.Members() {
-		if input.Depth() > maxDepth {
-			message := fmt.Sprintf("the input %q is nested deeper than the limit of %d levels", name, maxDepth)
+		if input.Depth() > protocol.MaxRunDepth {
+			message := fmt.Sprintf("the input %q is nested deeper than the limit of %d levels", name, protocol.MaxRunDepth)
 			return nil, &vcp.Error{Code: vcp.CodeRunInput, Path: jsonvalue.Pointer(name), Message: message}
 		}
 	}
@@ -45,8 +40,8 @@ func (p *Plan) Run(ctx context.Context, request Request) (*Trace, error) {
 	if request.Ambient.IsZero() {
 		request.Ambient = jsonvalue.Object()
 	}
-	if request.Ambient.Kind() != jsonvalue.KindObject || request.Ambient.Depth() > maxDepth {
-		return nil, &vcp.Error{Code: vcp.CodeProtocolStructure, Message: fmt.Sprintf("the ambient context must be an object of at most %d levels", maxDepth)}
+	if request.Ambient.Kind() != jsonvalue.KindObject || request.Ambient.Depth() > protocol.MaxRunDepth {
+		return nil, &vcp.Error{Code: vcp.CodeProtocolStructure, Message: fmt.Sprintf("the ambient context must be an object of at most %d levels", protocol.MaxRunDepth)}
 	}
 	t := &Trace{plan: p, request: request, inputs: inputs, started: time.Now()}
 	t.id = NewID(t.started)

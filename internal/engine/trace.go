@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/openverify/openverify/internal/protocol"
@@ -85,13 +84,8 @@ func (t *Trace) SubjectKey() string {
 	if t.request.SubjectKey != "" {
 		return t.request.SubjectKey
 	}
-	inputs := t.request.Inputs
-	for name := range inputs.Members() {
-		if strings.HasPrefix(name, protocol.HostInputPrefix) {
-			inputs = inputs.With(name, jsonvalue.Value{})
-		}
-	}
-	return digest("inputs-sha256:", inputs)
+	sum := protocol.DigestInputs(t.request.Inputs)
+	return protocol.InputsKey(sum[:])
 }
 
 // Node is what became of one node.

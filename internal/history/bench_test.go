@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/openverify/openverify/internal/protocol"
 )
 
 var benchRuns = flag.Int("runs", 100_000, "how many runs the large store of the benchmarks has")
@@ -35,7 +37,7 @@ func (f *filler) inputs(n int) [32]byte { return sha256.Sum256(fmt.Append(nil, n
 
 func (f *filler) subject(n int) string {
 	if digest := f.inputs(n); !f.named {
-		return inputsKey(digest[:])
+		return protocol.InputsKey(digest[:])
 	}
 	return fmt.Sprint("row-", n)
 }

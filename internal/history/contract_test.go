@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/openverify/openverify/internal/artifact"
+	"github.com/openverify/openverify/internal/protocol"
 )
 
 // contract is what every store must do, each case in a new store.
@@ -78,7 +79,7 @@ func testRoundTrip(t *testing.T, s Store) {
 var awkward = []string{
 	"a\x00b", "a\x00c", "x" + surrogate, `'"?$1%_\`, "é世😀", strings.Repeat("long", 64), strings.Repeat("long", 5000) + "1", strings.Repeat("long", 5000) + "2",
 	"01a2ac90-1880-72db-a0e9-a894ad90875f", "01A2AC90-1880-72DB-A0E9-A894AD90875F",
-	inputsKeyPrefix + strings.Repeat("ab", 32), inputsKeyPrefix + strings.Repeat("AB", 32),
+	protocol.InputsKeyPrefix + strings.Repeat("ab", 32), protocol.InputsKeyPrefix + strings.Repeat("AB", 32),
 }
 
 func testAwkwardText(t *testing.T, s Store) {

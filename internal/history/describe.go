@@ -1,8 +1,6 @@
 package history
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,14 +8,8 @@ import (
 	"time"
 
 	"github.com/openverify/openverify/internal/audit"
+	"github.com/openverify/openverify/internal/protocol"
 	"github.com/openverify/openverify/jsonvalue"
-)
-
-const (
-	extensionNamespace = "urn:openverify:openverify:run"
-	extensionVersion   = "1"
-	inputsKeyPrefix    = "inputs-sha256:"
-	hostInputPrefix    = "openverify:"
 )
 
 var statuses = []string{"PASS", "FAIL", "ERROR", "CANCELLED", "DEFERRED", "UNKNOWN", "SKIP", "NOT_APPLICABLE", "NO_VERDICT"}
@@ -37,7 +29,7 @@ func Describe(record jsonvalue.Value) (Run, error) {
 		ID:           text(record.Get("run_id")),
 		DefinitionID: text(record.At("/definition/id")),
 		Fingerprint:  text(record.Get("definition_fingerprint")),
-		InputsDigest: DigestInputs(record.Get("run_inputs")),
+		InputsDigest: protocol.DigestInputs(record.Get("run_inputs")),
 	}
 	if r.ID == "" || r.DefinitionID == "" || r.Fingerprint == "" {
 		return Run{}, errors.New("not a run record: it needs a run_id, a definition with an id, and a definition_fingerprint")
@@ -53,7 +45,7 @@ func Describe(record jsonvalue.Value) (Run, error) {
 	r.StartedAt, r.Elapsed = storedTime(started), finished.Sub(started)
 
 	for _, extension := range record.Get("extensions").Items() {
-		if extension.Get("namespace").Text() != extensionNamespace || extension.Get("version").Text() != extensionVersion {
+		if extension.Get("namespace").Text() != protocol.RunNamespace || extension.Get("version").Text() != protocol.RunVersion {
 			continue
 		}
 		data := extension.Get("data")
@@ -63,27 +55,12 @@ func Describe(record jsonvalue.Value) (Run, error) {
 		}
 		return r, nil
 	}
-	r.SubjectKey = inputsKey(r.InputsDigest[:])
+	r.SubjectKey = protocol.InputsKey(r.InputsDigest[:])
 	if r.Status, err = auditedStatus(record); err != nil {
 		return Run{}, err
 	}
 	return r, nil
 }
-
-// DigestInputs returns the SHA-256 of a run's inputs in canonical form. It leaves
-// out those named "openverify:…", which the host sets.
-func DigestInputs(inputs jsonvalue.Value) [32]byte {
-	given := inputs
-	for name := range inputs.Members() {
-		if strings.HasPrefix(name, hostInputPrefix) {
-			given = given.With(name, jsonvalue.Value{})
-		}
-	}
-	return sha256.Sum256(given.AppendJSON(make([]byte, 0, 512)))
-}
-
-// inputsKey returns the subject key of a run that was given none.
-func inputsKey(digest []byte) string { return inputsKeyPrefix + hex.EncodeToString(digest) }
 
 func timeIn(record jsonvalue.Value, key string) (time.Time, error) {
 	t, err := time.Parse(time.RFC3339, strings.ToUpper(record.Get(key).Text()))

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/openverify/openverify/internal/protocol"
 	"github.com/openverify/openverify/jsonvalue"
 )
 
@@ -46,5 +47,5 @@ func TestDescribeRefuses(t *testing.T) {
 
 func TestDigestInputs(t *testing.T) {
 	inputs := jsonvalue.MustParse(`{"b": 1.0, "openverify:last": 1, "a": {"openverify:x": "é"}, "openverify:": 2}`)
-	equal(t, DigestInputs(inputs), sha256.Sum256([]byte(`{"a":{"openverify:x":"\u00e9"},"b":1.0}`)))
+	equal(t, protocol.DigestInputs(inputs), sha256.Sum256([]byte(`{"a":{"openverify:x":"\u00e9"},"b":1.0}`)))
 }

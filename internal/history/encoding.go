@@ -11,6 +11,8 @@ import (
 	"errors"
 	"hash/crc32"
 	"strings"
+
+	"github.com/openverify/openverify/internal/protocol"
 )
 
 const (
@@ -104,7 +106,7 @@ func keyRanges(prefix string) (ranges [][2][]byte) {
 
 // encodeSubject returns a form that starts with a hash, for the index to hold.
 func encodeSubject(key string) []byte {
-	if digits, ok := strings.CutPrefix(key, inputsKeyPrefix); ok {
+	if digits, ok := strings.CutPrefix(key, protocol.InputsKeyPrefix); ok {
 		if digest := parseHex(digits, sha256.Size); digest != nil {
 			return append(digest, formDigest)
 		}
@@ -117,7 +119,7 @@ func decodeSubject(data []byte) string {
 	case last < hashLength:
 		return "" // the run's checksum will not match
 	case data[last] == formDigest:
-		return inputsKey(data[:last])
+		return protocol.InputsKey(data[:last])
 	default:
 		return string(data[hashLength:last])
 	}

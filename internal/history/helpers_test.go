@@ -14,6 +14,7 @@ import (
 
 	"github.com/openverify/openverify"
 	"github.com/openverify/openverify/internal/graphs"
+	"github.com/openverify/openverify/internal/protocol"
 	"github.com/openverify/openverify/jsonvalue"
 	"github.com/openverify/openverify/vcp"
 )
@@ -143,7 +144,7 @@ func sketch(id, definition, subject, status string, second int) Entry {
 	record := fmt.Appendf(nil, `{"run_id":%s,"definition":{"id":%s},"definition_fingerprint":"f","run_inputs":{"x":%s},"started_at":%q,"finished_at":%q,`+
 		`"extensions":[{"namespace":%q,"version":"1","data":{"status":%q,"subject_key":%[3]s,"plan_digest":%[8]s}}]}`,
 		quote(id), quote(definition), quote(subject), started.Format(time.RFC3339), started.Add(time.Millisecond).Format(time.RFC3339Nano),
-		extensionNamespace, status, quote("plan-"+definition))
+		protocol.RunNamespace, status, quote("plan-"+definition))
 	return Entry{Record: record, Run: Run{
 		ID: id, DefinitionID: definition, Fingerprint: "f", PlanDigest: "plan-" + definition, SubjectKey: subject,
 		InputsDigest: sha256.Sum256([]byte(`{"x":` + quote(subject) + `}`)), Status: status, StartedAt: started, Elapsed: time.Millisecond,

@@ -4,7 +4,6 @@ package ledger
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -61,9 +60,12 @@ func Recall(ctx context.Context, store history.Store, id string) (*engine.Trace,
 	return trace, record, nil
 }
 
-// SubjectKey returns the key of a subject that has no name but its inputs.
-func SubjectKey(inputsDigest [32]byte) string {
-	return "inputs-sha256:" + hex.EncodeToString(inputsDigest[:])
+// SubjectKey returns the key of a subject: its name, or without one its inputs' digest.
+func SubjectKey(name string, inputsDigest [32]byte) string {
+	if name != "" {
+		return name
+	}
+	return protocol.InputsKey(inputsDigest[:])
 }
 
 // AsksHistory reports whether a definition's admission depends on when its

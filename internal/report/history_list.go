@@ -10,6 +10,7 @@ import (
 	"github.com/openverify/openverify/internal/batch"
 	"github.com/openverify/openverify/internal/engine"
 	"github.com/openverify/openverify/internal/history"
+	"github.com/openverify/openverify/internal/protocol"
 	"github.com/openverify/openverify/jsonvalue"
 )
 
@@ -65,7 +66,7 @@ var (
 
 // RunCells returns a run's row in a list. narrow cuts short a subject that is only a digest.
 func RunCells(r history.Run, narrow bool) []string {
-	const prefix, digits = "inputs-sha256:", 8
+	const prefix, digits = protocol.InputsKeyPrefix, 8
 	if narrow && strings.HasPrefix(r.SubjectKey, prefix) && len(r.SubjectKey) == len(prefix)+64 {
 		r.SubjectKey = r.SubjectKey[:len(prefix)+digits] + "…"
 	}

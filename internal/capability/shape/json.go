@@ -9,13 +9,10 @@ import (
 
 	"github.com/openverify/openverify/internal/capability"
 	"github.com/openverify/openverify/internal/jsonschema"
+	"github.com/openverify/openverify/internal/protocol"
 	"github.com/openverify/openverify/jsonvalue"
 	"github.com/openverify/openverify/provider"
 )
-
-// maxDepth is the engine's limit on an output. Past it the call would be an
-// ERROR, although the fault is in the text.
-const maxDepth = 240
 
 func prepareJSON(config jsonvalue.Value) (provider.Operation, error) {
 	place, err := capability.PlaceOf(config)
@@ -67,8 +64,9 @@ func decode(text string, allowFence bool) (jsonvalue.Value, *fault) {
 	if syntax, ok := errors.AsType[*jsonvalue.SyntaxError](err); ok && !syntax.TooDeep {
 		return value, notJSON(from+syntax.Offset, syntax.Message)
 	}
-	if err != nil || value.Depth() > maxDepth {
-		message := fmt.Sprintf("the JSON is nested deeper than the limit of %d levels", maxDepth)
+	// Past the engine's limit on an output the call would be an ERROR, although the fault is in the text.
+	if err != nil || value.Depth() > protocol.MaxRunDepth {
+		message := fmt.Sprintf("the JSON is nested deeper than the limit of %d levels", protocol.MaxRunDepth)
 		return value, &fault{"json_too_deep", message, skipSpace(text, from)}
 	}
 	return value, nil

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/openverify/openverify/internal/capability/capabilitytest"
+	"github.com/openverify/openverify/internal/protocol"
 	"github.com/openverify/openverify/jsonvalue"
 )
 
@@ -66,7 +67,7 @@ func TestJSONIsDecoded(t *testing.T) {
 	for text, want := range map[string]string{
 		` {"a":"caf\u00e9"} `:                 `{"a":"café"}`,
 		`null`:                                `null`,
-		nested(maxDepth):                      nested(maxDepth),
+		nested(protocol.MaxRunDepth):          nested(protocol.MaxRunDepth),
 		"```\n1\n```":                         `1`,
 		"\n ```JSON \r\n[1,\r\n2]\r\n```\r\n": `[1,2]`,
 		"~~~ json\n\"```\"\n  ~~~~":           "\"```\"",
@@ -86,7 +87,7 @@ func TestWhatIsNotJSONFails(t *testing.T) {
 		{`{}`, `[NaN]`, "1:2 1-2", "expected a value"},
 		{`{}`, `1e9999999`, "1:1 0-1", "too large"},
 		{`{}`, `{} ok`, "1:4 3-4", "the end of the text"},
-		{`{}`, nested(maxDepth + 1), "1:1 0-1", "limit of 240 levels"},
+		{`{}`, nested(protocol.MaxRunDepth + 1), "1:1 0-1", "limit of 240 levels"},
 		{`{}`, nested(5000), "1:1 0-1", "limit of 240 levels"},
 		{`{}`, "\n```json\n1\n```", "2:1 1-2", "`code_fence: true`"},
 		{`{"message":"send JSON"}`, `x`, "1:1 0-1", "send JSON"},

@@ -69,11 +69,11 @@ func (h History) evidenceOf(ctx context.Context, b history.Batch) (attest.Eviden
 		if err != nil {
 			return attest.Evidence{}, err
 		}
-		if count(&counts, engine.Status(row.Status)); row.RunID == "" {
+		if counts.Add(engine.Status(row.Status)); row.RunID == "" {
 			facts.RowsWithoutRecord++
 		}
 	}
-	if counts != countsIn(summary.Get("counts")) {
+	if counts != batch.CountsIn(summary.Get("counts")) {
 		return attest.Evidence{}, fmt.Errorf("%w: the rows of the batch %s do not add up to its summary", history.ErrDamaged, b.ID)
 	}
 	return attest.Evidence{Batch: facts, Records: h.recordsOf(ctx, b.ID, counts.Of(batch.Statuses[:]...))}, nil

@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/openverify/openverify/internal/batch"
 	"github.com/openverify/openverify/internal/compare"
@@ -29,19 +28,8 @@ func (h History) Summary(ctx context.Context, b history.Batch) (*batch.Summary, 
 	if err != nil {
 		return nil, err
 	}
-	s.Rows, _ = stored.Get("rows").Int()
-	s.Reused, _ = stored.Get("reused").Int()
-	s.Counts = countsIn(stored.Get("counts"))
-	for id, counts := range stored.Get("checks").Members() {
-		if countsOf(s, id) == nil {
-			s.Checks = append(s.Checks, batch.CheckCounts{ID: id})
-		}
-		*countsOf(s, id) = countsIn(counts)
-	}
-	for key, allowance := range map[string]*batch.Allowance{"max_fail": &s.Tolerance.Fail, "max_error": &s.Tolerance.Error, "max_unknown": &s.Tolerance.Unknown} {
-		if text := stored.Get("tolerance").Get(key).Text(); text != "" && allowance.Set(text) != nil {
-			return nil, fmt.Errorf("%w: the batch %s has a %s of %q", history.ErrDamaged, b.ID, key, text)
-		}
+	if err := s.Restore(stored); err != nil {
+		return nil, fmt.Errorf("%w: the batch %s has %w", history.ErrDamaged, b.ID, err)
 	}
 	return s, nil
 }
@@ -64,64 +52,24 @@ func (h History) listChecks(ctx context.Context, s *batch.Summary) error {
 		if row.RunID == "" {
 			continue
 		}
-		trace, _, err := ledger.Recall(ctx, h.Store, row.RunID)
+		trace, err := ledger.Recall(ctx, h.Store, row.RunID)
 		if err != nil {
 			return err
 		}
-		for id, advisory := range trace.Plan().Checks {
-			s.Checks = append(s.Checks, batch.CheckCounts{ID: id, Advisory: advisory})
-		}
+		s.ListChecks(trace.Plan())
 		break
 	}
 	return nil
 }
 
 func (h History) countRows(ctx context.Context, s *batch.Summary) error {
-	var cache ledger.Cache
-	for row, err := range h.Rows(ctx, s.BatchID) {
+	for row, err := range h.Results(ctx, s.BatchID, history.Filter{}) {
 		if err != nil {
 			return err
 		}
-		checks, err := cache.Parse(row.Checks)
-		if err != nil {
-			return err
-		}
-		if s.Rows++; row.Reused {
-			s.Reused++
-		}
-		count(&s.Counts, engine.Status(row.Status))
-		for _, outcome := range checks.Outcomes {
-			if counts := countsOf(s, outcome.ID); counts != nil {
-				count(counts, outcome.Status)
-			}
-		}
+		s.Count(row)
 	}
 	return nil
-}
-
-// countsOf returns nil for a check that the summary lacks.
-func countsOf(s *batch.Summary, check string) *batch.Counts {
-	for i := range s.Checks {
-		if s.Checks[i].ID == check {
-			return &s.Checks[i].Counts
-		}
-	}
-	return nil
-}
-
-// count takes a status that this version does not know for UNKNOWN.
-func count(counts *batch.Counts, status engine.Status) {
-	if !slices.Contains(batch.Statuses[:], status) {
-		status = engine.Unknown
-	}
-	counts[slices.Index(batch.Statuses[:], status)]++
-}
-
-func countsIn(object jsonvalue.Value) (counts batch.Counts) {
-	for i, status := range batch.Statuses {
-		counts[i], _ = object.Get(string(status)).Int()
-	}
-	return counts
 }
 
 // Diff compares two stored batches, and gives each row that differs to report.

@@ -14,11 +14,8 @@ import (
 const artifactPointer = "/output/observations/artifact"
 
 // Recall returns the run that a valid record tells of.
-func Recall(record []byte) (trace *engine.Trace, err error) {
-	document, err := jsonvalue.Parse(record)
-	if err == nil {
-		trace, err = engine.Recall(document)
-	}
+func Recall(record []byte) (*engine.Trace, error) {
+	trace, err := engine.Recall(record)
 	if err != nil {
 		// Not wrapped, since a host would look for the place in a file.
 		return nil, fmt.Errorf("the record cannot be read: %s", err.Error())

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/openverify/openverify/internal/engine"
@@ -26,12 +27,12 @@ func (c *Counts) Of(statuses ...engine.Status) (sum int64) {
 	return sum
 }
 
-// add counts a status that this version does not know as UNKNOWN.
-func (c *Counts) add(s engine.Status) {
+// Add counts a status that this version does not know as UNKNOWN.
+func (c *Counts) Add(s engine.Status) {
 	if i := slices.Index(Statuses[:], s); i >= 0 {
 		c[i]++
 	} else {
-		c.add(engine.Unknown)
+		c.Add(engine.Unknown)
 	}
 }
 
@@ -41,6 +42,14 @@ func (c *Counts) value() jsonvalue.Value {
 		members[i] = jsonvalue.Pair(string(s), jsonvalue.Int(c[i]))
 	}
 	return jsonvalue.Object(members...)
+}
+
+// CountsIn reads counts as [Summary.Value] writes them.
+func CountsIn(object jsonvalue.Value) (c Counts) {
+	for i, s := range Statuses {
+		c[i], _ = object.Get(string(s)).Int()
+	}
+	return c
 }
 
 // maxExamples is how many rows a summary shows of each kind.
@@ -83,8 +92,8 @@ type Summary struct {
 	// The first rows that broke, that failed, that had no verdict, and that had a warning.
 	Examples [kinds][]Result
 
-	byID           map[string]*CheckCounts
-	failedAndBroke int64 // ERROR rows in which a check also failed, which both allowances must cover
+	byID           map[string]int // into Checks
+	failedAndBroke int64          // ERROR rows in which a check also failed, which both allowances must cover
 }
 
 // CheckCounts is how one check came out, over the rows that were run.
@@ -95,32 +104,50 @@ type CheckCounts struct {
 }
 
 func newSummary(plan *engine.Plan) *Summary {
-	s := &Summary{DefinitionID: plan.Definition().ID(), byID: map[string]*CheckCounts{}}
-	for id, advisory := range plan.Checks {
-		s.Checks = append(s.Checks, CheckCounts{ID: id, Advisory: advisory})
-	}
-	for i := range s.Checks {
-		s.byID[s.Checks[i].ID] = &s.Checks[i]
-	}
+	s := &Summary{DefinitionID: plan.Definition().ID()}
+	s.ListChecks(plan)
 	return s
 }
 
-func (s *Summary) add(r *Result) {
+// ListChecks gives the summary the checks of a plan, in their order.
+func (s *Summary) ListChecks(plan *engine.Plan) {
+	for id, advisory := range plan.Checks {
+		s.check(id).Advisory = advisory
+	}
+}
+
+// check adds a check to the list, unless it is there.
+func (s *Summary) check(id string) *CheckCounts {
+	if s.byID == nil {
+		s.byID = map[string]int{}
+	}
+	if _, listed := s.byID[id]; !listed {
+		s.byID[id], s.Checks = len(s.Checks), append(s.Checks, CheckCounts{ID: id})
+	}
+	return &s.Checks[s.byID[id]]
+}
+
+// Count adds a row to the counts of the batch and of its listed checks.
+func (s *Summary) Count(r *Result) {
 	s.Rows++
-	s.Counts.add(r.Status)
+	s.Counts.Add(r.Status)
 	if r.Reused {
 		s.Reused++
 	}
+	for _, outcome := range r.Checks.Outcomes {
+		if i, listed := s.byID[outcome.ID]; listed {
+			s.Checks[i].Counts.Add(outcome.Status)
+		}
+	}
+}
+
+func (s *Summary) add(r *Result) {
+	s.Count(r)
 	if r.Status == engine.Error && r.Checks.Failed != nil {
 		s.failedAndBroke++
 	}
 	if r.Checks.Warned != nil {
 		s.Warned++
-	}
-	for _, outcome := range r.Checks.Outcomes {
-		if check := s.byID[outcome.ID]; check != nil {
-			check.Counts.add(outcome.Status)
-		}
 	}
 	if kind, notable := r.kind(); notable && len(s.Examples[kind]) < maxExamples {
 		s.Examples[kind] = append(s.Examples[kind], *r)
@@ -171,6 +198,22 @@ func (s *Summary) Value() jsonvalue.Value {
 		jsonvalue.Pair("tolerance", s.Tolerance.value()),
 		jsonvalue.Pair("batch_id", orNull(s.BatchID)),
 		jsonvalue.Pair("dataset_digest", orNull(s.DatasetDigest)))
+}
+
+// Restore takes the counts and the tolerance from what [Summary.Value] returned.
+func (s *Summary) Restore(stored jsonvalue.Value) error {
+	s.Rows, _ = stored.Get("rows").Int()
+	s.Reused, _ = stored.Get("reused").Int()
+	s.Counts = CountsIn(stored.Get("counts"))
+	for id, counts := range stored.Get("checks").Members() {
+		s.check(id).Counts = CountsIn(counts)
+	}
+	for key, allowance := range s.Tolerance.byKey {
+		if text := stored.Get("tolerance").Get(key).Text(); text != "" && allowance.Set(text) != nil {
+			return fmt.Errorf("a %s of %q", key, text)
+		}
+	}
+	return nil
 }
 
 func orNull(text string) jsonvalue.Value {

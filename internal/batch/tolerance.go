@@ -12,15 +12,20 @@ import (
 // value allows none.
 type Tolerance struct{ Fail, Error, Unknown Allowance }
 
+// byKey yields each allowance with its key in JSON.
+func (t *Tolerance) byKey(yield func(string, *Allowance) bool) {
+	_ = yield("max_fail", &t.Fail) && yield("max_error", &t.Error) && yield("max_unknown", &t.Unknown)
+}
+
 // value holds only the allowances that were given.
-func (t Tolerance) value() jsonvalue.Value {
-	given := func(key string, a Allowance) jsonvalue.Member {
-		if a.text == "" {
-			return jsonvalue.Member{}
+func (t *Tolerance) value() jsonvalue.Value {
+	var given []jsonvalue.Member
+	for key, allowance := range t.byKey {
+		if allowance.text != "" {
+			given = append(given, jsonvalue.Pair(key, jsonvalue.String(allowance.text)))
 		}
-		return jsonvalue.Pair(key, jsonvalue.String(a.text))
 	}
-	return jsonvalue.Object(given("max_fail", t.Fail), given("max_error", t.Error), given("max_unknown", t.Unknown))
+	return jsonvalue.Object(given...)
 }
 
 // Allowance is a number of rows, or a percentage of them. It can be a flag.

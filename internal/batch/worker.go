@@ -96,7 +96,7 @@ func (w *worker) sift(ctx context.Context, tasks []task) (pending []*task, err e
 		if t.RunID == "" || !w.needsReasons(t) {
 			continue
 		}
-		trace, _, err := ledger.Recall(ctx, w.Store, t.RunID)
+		trace, err := ledger.Recall(ctx, w.Store, t.RunID)
 		if err != nil {
 			return nil, err
 		}
@@ -135,7 +135,7 @@ func (w *worker) checksOf(ctx context.Context, run *history.Run) (*ledger.Checks
 	if checks := w.checks.Expand(w.Plan, run.Outcomes); checks != nil {
 		return checks, nil
 	}
-	trace, _, err := ledger.Recall(ctx, w.Store, run.ID)
+	trace, err := ledger.Recall(ctx, w.Store, run.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,11 @@ import (
 // Recall returns the trace that a record tells of, ours or the reference's, so
 // that a stored run can be shown like a fresh one. The record must be valid.
 // Nothing is bound, so the trace cannot write a record, and its plan cannot run.
-func Recall(record jsonvalue.Value) (*Trace, error) {
+func Recall(data []byte) (*Trace, error) {
+	record, err := jsonvalue.Parse(data)
+	if err != nil {
+		return nil, err
+	}
 	def, err := Load(record.Get("definition"))
 	if err != nil {
 		return nil, err

@@ -85,11 +85,7 @@ func expand(plan *engine.Plan, brief string) *Checks {
 // ChecksOf returns how the checks of a run came out.
 func ChecksOf(t *engine.Trace) *Checks { return expand(t.Plan(), string(appendBrief(nil, t))) }
 
-// ParseChecks reads [Checks.Stored].
-func ParseChecks(stored string) (*Checks, error) {
-	if stored == "" {
-		return None, nil
-	}
+func parse(stored string) (*Checks, error) {
 	v, err := jsonvalue.Parse([]byte(stored))
 	if err != nil {
 		return nil, fmt.Errorf("the history is damaged: the checks of a row cannot be read: %w", err)
@@ -128,15 +124,15 @@ func (c *Cache) Expand(plan *engine.Plan, outcomes string) *Checks {
 	return c.keep(outcomes, expand(plan, outcomes))
 }
 
-// Parse is [ParseChecks].
+// Parse reads [Checks.Stored].
 func (c *Cache) Parse(stored string) (*Checks, error) {
 	if stored == "" {
-		return None, nil // and must not be taken for a brief
+		return None, nil
 	}
 	if known := c.known[stored]; known != nil {
 		return known, nil
 	}
-	checks, err := ParseChecks(stored)
+	checks, err := parse(stored)
 	return c.keep(stored, checks), err
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/openverify/openverify/internal/engine"
 	"github.com/openverify/openverify/internal/history"
 	"github.com/openverify/openverify/internal/protocol"
-	"github.com/openverify/openverify/jsonvalue"
 )
 
 // Entry returns a run as a store takes it.
@@ -43,21 +42,17 @@ func Append(ctx context.Context, store history.Store, w history.Write) error {
 	return err
 }
 
-// Recall returns a stored run, by its id or a prefix of it, and its record.
-func Recall(ctx context.Context, store history.Store, id string) (*engine.Trace, []byte, error) {
+// Recall returns a stored run, by its id or a prefix of it.
+func Recall(ctx context.Context, store history.Store, id string) (*engine.Trace, error) {
 	_, record, err := store.Run(ctx, id)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	document, err := jsonvalue.Parse(record)
-	var trace *engine.Trace
-	if err == nil {
-		trace, err = engine.Recall(document)
-	}
+	trace, err := engine.Recall(record)
 	if err != nil {
-		return nil, nil, fmt.Errorf("the stored run %s cannot be read: %w", id, err)
+		return nil, fmt.Errorf("the stored run %s cannot be read: %w", id, err)
 	}
-	return trace, record, nil
+	return trace, nil
 }
 
 // SubjectKey returns the key of a subject: its name, or without one its inputs' digest.

@@ -122,12 +122,7 @@ func remarks(summary *batch.Summary) (lines []string) {
 	return lines
 }
 
-func rows(n int64) string {
-	if n == 1 {
-		return "1 row"
-	}
-	return Number(n) + " rows"
-}
+func rows(n int64) string { return Counted(n, "row", "rows") }
 
 // Number writes a count with its thousands set apart.
 func Number(n int64) string {

@@ -81,10 +81,9 @@ else 3 if a row could not be decided or none was checked, else 0.`,
 }
 
 func (s *session) checkBatchFlags(f *batchFlags) error {
-	if s.json && f.format != "" && f.format != "json" {
-		return usagef("--json and --format %s disagree", f.format)
+	if err := s.settleFormat(f.format); err != nil {
+		return err
 	}
-	s.json = s.json || f.format == "json" || f.format == "jsonl"
 	if s.flags.Changed("jobs") && (f.job.Workers < 1 || f.job.Workers > maxJobs) {
 		return usagef("--jobs must be from 1 to %d", maxJobs)
 	}
@@ -103,7 +102,7 @@ func (s *session) checkBatchFlags(f *batchFlags) error {
 }
 
 func (s *session) batch(f *batchFlags) error {
-	read := slices.Concat(f.data, s.storeFiles(), []string{f.graph, s.providers, s.bindings, s.configFile})
+	read := slices.Concat(f.data, s.storeFiles(s.storeFlag, s.configFile), []string{f.graph, s.providers, s.bindings, s.configFile})
 	if err := cmp.Or(f.files.retire(read), s.checkBatchFlags(f)); err != nil {
 		return err
 	}

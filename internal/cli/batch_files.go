@@ -51,17 +51,24 @@ func (f *batchFiles) retire(read []string) error {
 
 // refuseOverwrite also takes each name that is read for a glob.
 func (f *batchFiles) refuseOverwrite(read []string) error {
-	read = slices.Clone(read)
-	for _, name := range read {
-		pattern, _ := filepath.Abs(name)
-		for _, output := range []string{f.output, f.junitName} {
-			path, _ := filepath.Abs(output)
-			if matches, _ := doublestar.PathMatch(pattern, path); matches {
-				read = append(read, output)
-			}
+	for _, output := range []string{f.output, f.junitName} {
+		if output == "" {
+			continue
+		}
+		path, _ := filepath.Abs(output)
+		names := read
+		if slices.ContainsFunc(read, func(name string) bool {
+			pattern, _ := filepath.Abs(name)
+			matches, _ := doublestar.PathMatch(pattern, path)
+			return matches
+		}) {
+			names = []string{output}
+		}
+		if err := refuseOverwrite(output, names); err != nil {
+			return err
 		}
 	}
-	return cmp.Or(refuseOverwrite(f.output, read), refuseOverwrite(f.junitName, read))
+	return nil
 }
 
 func retireIfStarts(name, start string) error {

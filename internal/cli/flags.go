@@ -61,6 +61,15 @@ func completeFlag(command *cobra.Command, name string, words []string) {
 	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
 }
 
+// settleFormat reconciles --format with --json.
+func (s *session) settleFormat(format string) error {
+	if s.json && format != "" && format != "json" {
+		return usagef("--json and --format %s disagree", format)
+	}
+	s.json = s.json || format == "json" || format == "jsonl"
+	return nil
+}
+
 func checkTimeout(seconds float64) error {
 	if !(seconds > 0) || math.IsInf(seconds, 0) {
 		return errors.New("--timeout must be a finite number of seconds above 0")

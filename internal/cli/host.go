@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -37,6 +38,7 @@ type hostFlags struct {
 // host is what a session opens on first use, and closes as it ends.
 type host struct {
 	hostFlags
+	read    func() (*config.Config, error) // see readConfig
 	config  *config.Config
 	project *app.App
 	store   history.Store
@@ -76,25 +78,37 @@ func (h *host) refuseEmpty(names ...string) error {
 }
 
 // loadConfig returns the project's configuration, with the flags applied.
-func (h *host) loadConfig() (c *config.Config, err error) {
+func (h *host) loadConfig() (*config.Config, error) {
 	if h.config != nil {
 		return h.config, nil
 	}
 	if err := h.refuseEmpty("providers", "bindings", "config", "store"); err != nil {
 		return nil, err
 	}
-	if h.configFile != "" {
-		c, err = config.Load(h.configFile)
-	} else {
-		c, err = config.Find()
+	read, err := h.readConfig(h.configFile)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = h.apply(c)
+	c := *read
+	if err := h.apply(&c); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		h.config = c
+	h.config = &c
+	return h.config, nil
+}
+
+// readConfig returns the named configuration, or the nearest, without the flags.
+// It reads one file once, since that may be a pipe.
+func (h *host) readConfig(name string) (*config.Config, error) {
+	if h.read == nil {
+		h.read = sync.OnceValues(func() (*config.Config, error) {
+			if name != "" {
+				return config.Load(name)
+			}
+			return config.Find()
+		})
 	}
-	return h.config, err
+	return h.read()
 }
 
 func (f *hostFlags) apply(c *config.Config) (err error) {
@@ -150,15 +164,11 @@ func (f *hostFlags) takeStoreVariable() {
 	_ = os.Unsetenv(config.StoreVariable) // it fails only for a malformed name
 }
 
-// storeFiles returns the files of any history that the command could mean. It
-// does not rely on the arguments having parsed.
-func (h *host) storeFiles() []string {
-	files := slices.Concat(history.Files(valueIn(os.Args[1:], "--store")), history.Files(h.storeVariable))
-	c, err := config.Find()
-	if name := valueIn(os.Args[1:], "--config"); name != "" {
-		c, err = config.Load(name)
-	}
-	if err == nil {
+// storeFiles returns the files of any history that the command could mean, given
+// the values of --store and --config.
+func (h *host) storeFiles(store, configFile string) []string {
+	files := slices.Concat(history.Files(store), history.Files(h.storeVariable))
+	if c, err := h.readConfig(configFile); err == nil {
 		files = append(files, history.Files(c.History.Store)...)
 	}
 	return files

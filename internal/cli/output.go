@@ -84,6 +84,9 @@ func savingError(err error) error {
 // retireResults retires what an earlier command left in the files that are named
 // by arguments that did not parse.
 func (s *session) retireResults(command string, args []string) error {
+	if command != "run" && command != "batch" {
+		return nil
+	}
 	_, junit, _ := strings.Cut(valueIn(args, "--report"), "=")
 	files := batchFiles{output: valueIn(args, "--output"), junitName: junit}
 	// Any other argument may be a file that was to be read.
@@ -93,8 +96,9 @@ func (s *session) retireResults(command string, args []string) error {
 	} else if i := slices.Index(others, files.output); i >= 0 {
 		others = slices.Delete(others, i, i+1)
 	}
-	switch isRead := files.refuseOverwrite(slices.Concat(others, s.storeFiles())) != nil; {
-	case command != "run" && command != "batch", isRead:
+	others = append(others, s.storeFiles(valueIn(args, "--store"), valueIn(args, "--config"))...)
+	switch {
+	case files.refuseOverwrite(others) != nil:
 		return nil //nolint:nilerr // The mistake in the arguments is what gets reported.
 	case command == "run":
 		return retireRecord(files.output)

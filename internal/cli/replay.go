@@ -9,6 +9,7 @@ import (
 
 	"github.com/openverify/openverify/internal/app"
 	"github.com/openverify/openverify/internal/compare"
+	"github.com/openverify/openverify/internal/config"
 	"github.com/openverify/openverify/internal/report"
 )
 
@@ -81,7 +82,7 @@ func (s *session) original(name string) (*app.Original, error) {
 	if app.IsFile(name) {
 		return app.OriginalIn(name, os.Stdin)
 	}
-	reader := host{hostFlags: s.hostFlags}
+	reader := host{hostFlags: s.hostFlags, read: func() (*config.Config, error) { return s.readConfig(s.configFile) }}
 	defer reader.close()
 	if reader.noStore, reader.providers = false, ""; s.noStore {
 		s.noStore, s.storeFlag = false, inMemory

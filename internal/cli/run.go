@@ -89,15 +89,11 @@ func (f *runFlags) files(others ...string) ([]string, error) {
 }
 
 func (s *session) run(f *runFlags) error {
-	if s.json && f.format != "" && f.format != "json" {
-		return usagef("--json and --format %s disagree", f.format)
+	if err := s.settleFormat(f.format); err != nil {
+		return err
 	}
-	s.json = s.json || f.format == "json"
 	read, misuse := f.files(s.providers, s.bindings)
-	if f.output != "" {
-		read = append(read, s.storeFiles()...)
-	}
-	if err := refuseOverwrite(f.output, append(read, s.configFile)); err != nil {
+	if err := refuseOverwrite(f.output, slices.Concat(read, s.storeFiles(s.storeFlag, s.configFile), []string{s.configFile})); err != nil {
 		return err
 	}
 	if err := cmp.Or(retireRecord(f.output), misuse); err != nil {
